@@ -1,0 +1,59 @@
+"""The `apiverify` command: picks a subcommand and turns failures into an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from flake8_apiverify import __version__
+from flake8_apiverify.notices import Notices, UsageError, printable
+
+#: Each is a module in `commands` with `configure(parser)` and `run(arguments, notices) -> int`.
+#: Only the one asked for is imported, since we start on every save.
+COMMANDS = {
+    "check": "report invented names, arguments and packages",
+    "explain": "show the evidence for a code, a dotted name or FILE:LINE",
+    "doctor": "show which project, Python, environment and cache were found, and why",
+    "sync": "fetch what the project requires, for offline use",
+    "cache": "show, prune or clear the cache",
+    "upgrade": "list the lines that would break at other versions",
+    "drill": "measure how much of your code is protected",
+    "blame": "find the commit that introduced each finding",
+    "guard": "block edits that destroy code",
+    "restore": "list and restore backups",
+    "agent-hook": "answer a coding agent's hook",
+    "mcp": "serve the checker over the Model Context Protocol",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="apiverify")
+    parser.add_argument("--version", action="version", version=f"apiverify {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            command = importlib.import_module(f"flake8_apiverify.commands.{name.replace('-', '_')}")
+            command.configure(subparser)
+    arguments = parser.parse_args(words)
+    notices = Notices()
+    try:
+        status: int = command.run(arguments, notices)
+        sys.stdout.flush()
+    except UsageError as error:
+        notices.add(printable(str(error)))
+        return 2
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; keep Python's last flush quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        for line in notices.lines():
+            print(line, file=sys.stderr)
+    return status

@@ -1,0 +1,136 @@
+"""What a check yields: findings, each with its scope and the chain of evidence behind it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+Confidence = Literal["high", "medium", "low"]
+Action = Literal["pass", "caveat", "review", "block"]
+
+RULE_IDS = {
+    "API001": "unknown-name",
+    "API002": "unknown-package",
+    "API003": "removed-api",
+    "API004": "private-api",
+    "API005": "version-mismatch",
+    "API006": "unknown-argument",
+    "API007": "unknown-special-method",
+    "API900": "unverified",
+}
+CONFIDENCES: tuple[Confidence, ...] = ("low", "medium", "high")
+ACTIONS: tuple[Action, ...] = ("pass", "caveat", "review", "block")
+
+
+class Status(StrEnum):
+    CONFIRMED_IN_TARGET_VERSION = "CONFIRMED_IN_TARGET_VERSION"
+    CONFIRMED_PRIVATE = "CONFIRMED_PRIVATE"
+    NOT_FOUND_IN_TARGET_VERSION = "NOT_FOUND_IN_TARGET_VERSION"
+    REMOVED_API = "REMOVED_API"
+    API_VERSION_MISMATCH = "API_VERSION_MISMATCH"
+    CANT_VERIFY = "CANT_VERIFY"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where we looked. A field is empty when it does not apply."""
+
+    package: str = ""
+    version: str = ""
+    source: str = ""
+    python: str = ""
+    environment: str = ""
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One step of the evidence: a requirement, an environment, a file read, an inference."""
+
+    kind: str
+    detail: str
+    grade: Confidence = "high"
+    path: str = ""
+    sha256: str = ""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What to write in place of the identifier that a finding points at.
+
+    Without `module`, `name` (perhaps dotted) replaces the identifier on the same owner. With it,
+    the right thing is `name` in that module, or the module itself if `name` is empty.
+    """
+
+    name: str
+    module: str = ""
+    safe: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The verdict on one use. Lines and columns count characters from 1."""
+
+    path: str
+    line: int
+    column: int
+    code: str
+    symbol: str
+    status: Status
+    message: str
+    scope: Scope = Scope()
+    evidence: str = ""
+    suggestion: str = ""
+    chain: tuple[Hop, ...] = ()
+    related: tuple[tuple[int, int], ...] = ()
+    signature: str = ""
+    nearest: tuple[str, ...] = ()
+    repair: Repair | None = None
+    cell: int | None = None
+
+    @property
+    def rule_id(self) -> str:
+        return RULE_IDS.get(self.code, "")
+
+    @property
+    def confidence(self) -> Confidence:
+        """A chain is as strong as its weakest hop."""
+        return min((hop.grade for hop in self.chain), key=CONFIDENCES.index, default="low")
+
+    @property
+    def action(self) -> Action:
+        if self.status is Status.CONFIRMED_IN_TARGET_VERSION:
+            return "pass"
+        if self.status in (Status.CONFIRMED_PRIVATE, Status.CANT_VERIFY):
+            return "caveat"
+        return "block" if self.confidence == "high" else "review"
+
+
+@dataclass(frozen=True)
+class Result:
+    """All that one file's check found, before any suppression."""
+
+    findings: tuple[Finding, ...] = ()
+    #: Filled only on request, since it is long; `unverified_count` always is.
+    unverified: tuple[Finding, ...] = ()
+    confirmed_count: int = 0
+    unverified_count: int = 0
+    #: Why the file was not checked at all, if it was not.
+    problem: str = ""
+
+
+def to_stored(finding: Finding) -> dict[str, Any]:
+    """The form in which the cache keeps a finding; not the JSON report's."""
+    return asdict(finding)
+
+
+def from_stored(data: dict[str, Any]) -> Finding:
+    parts = {
+        "status": Status(data["status"]),
+        "scope": Scope(**data["scope"]),
+        "chain": tuple(Hop(**hop) for hop in data["chain"]),
+        "related": tuple(map(tuple, data["related"])),
+        "nearest": tuple(data["nearest"]),
+        "repair": data["repair"] and Repair(**data["repair"]),
+    }
+    return Finding(**{**data, **parts})

@@ -1,0 +1,46 @@
+"""What could not be checked, collected so that each cause is told once a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+_SUBJECTS_SHOWN = 5
+
+
+class UsageError(Exception):
+    """The run cannot go on as asked. The message names the cause and is fit to show."""
+
+
+class Notices:
+    """Causes (each with its remedy), and the files or packages that each one affected."""
+
+    def __init__(self) -> None:
+        self._subjects: dict[str, set[str]] = {}
+
+    def add(self, cause: str, subject: str = "") -> None:
+        self._subjects.setdefault(cause, set()).add(subject)
+
+    def extend(self, pairs: Iterable[Iterable[str]]) -> None:
+        for cause, subject in pairs:
+            self.add(cause, subject)
+
+    def drain(self) -> list[tuple[str, str]]:
+        """Hand over and forget all notices, as pairs that another process can `extend` with."""
+        pairs = [(cause, one) for cause, subjects in self._subjects.items() for one in subjects]
+        self._subjects.clear()
+        return sorted(pairs)
+
+    def lines(self) -> Iterator[str]:
+        for cause in sorted(self._subjects):
+            subjects = sorted(self._subjects[cause] - {""})
+            shown = ", ".join(subjects[:_SUBJECTS_SHOWN])
+            if len(subjects) > _SUBJECTS_SHOWN:
+                shown += f" and {len(subjects) - _SUBJECTS_SHOWN} more"
+            yield printable(f"apiverify: {shown}: {cause}" if shown else f"apiverify: {cause}")
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks and escape codes, so that users' text stays text on a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
