@@ -1,0 +1,82 @@
+"""A small runner for git commands."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+
+from flake8_apiverify.notices import UsageError
+
+# A repository's configuration could name a file monitor or a hook to run; we only ask questions.
+_INERT = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+_SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+#: Git gives these to its hooks, relative to the folder that the hook starts in.
+_RELATIVE = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+
+
+class GitError(UsageError):
+    """Git is missing or a command failed. The message is git's own reason."""
+
+
+class Git:
+    """Runs git in one folder. Names of files come back as `os.fsdecode` gives them."""
+
+    def __init__(self, folder: str, environment: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self._environment = dict(environment or {})
+
+    @classmethod
+    def around(cls, folder: str) -> Git:
+        """Git at the top of the work tree that holds `folder`; GitError if there is none."""
+        return cls(os.path.normpath(cls(folder).text("rev-parse", "--show-toplevel")))
+
+    def run(self, *arguments: str, stdin: bytes = b"", allow: Iterable[int] = ()) -> bytes:
+        """Standard output. An exit status other than 0 or those in `allow` raises GitError."""
+        inherited = {n: os.path.abspath(os.environ[n]) for n in _RELATIVE if os.environ.get(n)}
+        try:
+            done = subprocess.run(
+                ["git", *_INERT, *arguments],
+                cwd=self.folder,
+                env={**os.environ, **inherited, **_SETTINGS, **self._environment},
+                input=stdin,
+                capture_output=True,
+            )
+        except OSError as error:
+            raise GitError(f"git cannot be run in {self.folder} ({error.strerror})") from None
+        if done.returncode and done.returncode not in allow:
+            raise GitError(f"git {arguments[0]}: {_reason(done.stderr, done.returncode)}")
+        return done.stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"", allow: Iterable[int] = ()) -> str:
+        """Standard output without its last line break."""
+        return os.fsdecode(self.run(*arguments, stdin=stdin, allow=allow)).removesuffix("\n")
+
+    def fields(self, *arguments: str, stdin: bytes = b"", allow: Iterable[int] = ()) -> list[str]:
+        """The NUL-terminated output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*arguments, stdin=stdin, allow=allow)).split("\0")[:-1]
+
+    def resolve(self, revision: str) -> str | None:
+        """The id of the object that `revision` names, such as `HEAD^{commit}`, if there is one."""
+        arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
+        return self.text(*arguments, allow=[1]) or None
+
+    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """The content of each object id, in one process. Missing objects are left out."""
+        request = "".join(f"{one}\n" for one in set(ids)).encode()
+        output = self.run("cat-file", "--batch", stdin=request) if request else b""
+        contents, start = {}, 0
+        while start < len(output):
+            end = output.index(b"\n", start)
+            header = output[start:end].split()
+            start = end + 1
+            if header[-1].isdigit():
+                contents[header[0].decode()] = output[start : start + int(header[-1])]
+                start += int(header[-1]) + 1
+        return contents
+
+
+def _reason(stderr: bytes, status: int) -> str:
+    lines = stderr.decode(errors="replace").splitlines()
+    failures = [line.partition(" ")[2] for line in lines if line.startswith(("fatal:", "error:"))]
+    return (failures or lines or [f"it ended with status {status}"])[0]
