@@ -1,0 +1,6 @@
+"""Reads the releases that a project requires but has not installed, from package indexes."""
+
+from flake8_apiverify.index.answers import Standing, Unavailable, Wheel
+from flake8_apiverify.index.budget import Budget
+
+__all__ = ["Budget", "Standing", "Unavailable", "Wheel"]

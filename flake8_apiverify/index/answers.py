@@ -1,0 +1,30 @@
+"""What the wheel index tells its callers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Wheel(NamedTuple):
+    name: str
+    version: str
+    #: A local zip, never changed once written, with the Python text under its import paths.
+    archive: str
+    decided_by: str = ""
+    #: Whether the choice rests on an answer from the index that is past its expiry.
+    stale: bool = False
+    top_levels: tuple[str, ...] = ()
+
+
+class Unavailable(NamedTuple):
+    """A release that was wanted and cannot be read. The user has been given a notice."""
+
+    name: str
+    reason: str
+
+
+class Standing(NamedTuple):
+    #: "exists", "missing", "quarantined", "new" or "unknown".
+    kind: str
+    detail: str = ""
+    stale: bool = False
