@@ -63,6 +63,16 @@ def meant_by(name: str) -> str:
     return _row("mistaken-names", canonical(name)) or ""
 
 
+def imported_as(name: str) -> str:
+    """The module that people want when they import a project by its own `name`, else ""."""
+    return _row("mistaken-imports", canonical(name)) or ""
+
+
+def is_ordinary_word(name: str) -> bool:
+    """Whether anyone might choose this name for a module, with no package in mind."""
+    return name in _ordinary_words() or name.removesuffix("s") in _ordinary_words()
+
+
 def sandbox_advice(import_name: str) -> str:
     """What to do without a module that only a chat assistant's sandbox has, else ""."""
     return _row("sandbox-modules", import_name) or ""
@@ -77,6 +87,12 @@ def _row(table: str, key: str) -> str | None:
     if start < 0:
         return None
     return text[start + len(key) + 1 : text.index("\n", start + 1)].strip()
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    lines = _text("ordinary-words").split("\n")
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
 @cache

@@ -1,0 +1,118 @@
+"""API002 for the name of a distribution: a requirement line, or an argument of an installer."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from flake8_apiverify.findings import Finding, Hop, Status
+from flake8_apiverify.packages import catalog, originals, trust
+from flake8_apiverify.packages.standing import objection_to
+from flake8_apiverify.packages.suspicion import Suspicion, suspect
+
+if TYPE_CHECKING:
+    from flake8_apiverify.index import WheelIndex
+    from flake8_apiverify.project import Project
+
+
+def check_requirements(project: Project, index: WheelIndex) -> list[Finding]:
+    """A finding for each line of the project's requirement files that names a suspect."""
+    lines = [line for line in project.requirements.lines() if line.from_index]
+    names = sorted({line.name for line in lines})
+    suspicions = {name: vet_distribution(name, project, index) for name in names}
+    return [
+        _finding(os.path.join(project.root, line.file), line.line, line.column, suspicion)
+        for line in lines
+        if (suspicion := suspicions[line.name])
+    ]
+
+
+def vet_distribution(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
+    """What speaks against installing `name` from an index, if anything does."""
+    if catalog.is_popular(name) and not catalog.meant_by(name):
+        return None
+    if trust.is_allowed(name, project) or trust.is_own(name, project, project.requirements):
+        return None
+    suspicion = (
+        _mistaken(name, project)
+        or _module_name(name, project)
+        or _lookalike(name, project)
+        or _in_bad_standing(name, project, index)
+    )
+    return suspicion if suspicion and not trust.is_vouched_for(name, project) else None
+
+
+def _mistaken(name: str, project: Project) -> Suspicion | None:
+    meant = catalog.meant_by(name)
+    if not meant:
+        return None
+    hop = Hop("table", f"{name!r} is listed as a common mistake for {meant!r}", "medium")
+    claim = "is commonly installed by mistake for another distribution"
+    return suspect(name, project, claim, (hop,), meant=meant)
+
+
+def _module_name(name: str, project: Project) -> Suspicion | None:
+    """The name that is imported, given where the name that is installed belongs."""
+    key = catalog.canonical(name)
+    required = project.requirements.get(key)
+    is_backport = required is not None and not required.applies
+    if key in sys.stdlib_module_names and not is_backport and not _is_installed(key, project):
+        hop = Hop("table", f"{key!r} is a module of the standard library", "medium")
+        claim = "is the name of a standard module"
+        return suspect(name, project, claim, (hop,), advice="it needs no installing")
+    if catalog.is_ordinary_word(key):
+        return None
+    for module, suppliers in catalog.import_names().items():
+        if catalog.canonical(module) == key and key not in suppliers:
+            hop = Hop("table", f"the module {module!r} comes from {suppliers[0]!r}", "medium")
+            claim = "is the import name of another distribution"
+            return suspect(name, project, claim, (hop,), meant=suppliers[0])
+    return None
+
+
+def _lookalike(name: str, project: Project) -> Suspicion | None:
+    kind, found = "popular", originals.popular_distribution_like(name)
+    if found is None and project.requirements.get(catalog.canonical(name)) is None:
+        declared = (required.name for required in project.requirements.all())
+        kind, found = "required", originals.slip_of(name, declared)
+    if found is None:
+        return None
+    hop = originals.resemblance_hop(name, found, f"{kind} package")
+    claim = f"is not a well-known package, and its name resembles a {kind} one"
+    return suspect(name, project, claim, (hop,), meant=found.original)
+
+
+def _in_bad_standing(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
+    key = catalog.canonical(name)
+    required = project.requirements.get(key)
+    # A requirement tied to an index of its own must not be named to the others.
+    if catalog.is_host_module(key.replace("-", "_")) or (required and required.index):
+        return None
+    objection = objection_to(name, index)
+    # What is installed exists, wherever it came from.
+    if objection is None or (objection.kind == "missing" and _is_installed(key, project)):
+        return None
+    chain = (objection.hop,)
+    return suspect(name, project, objection.claim, chain, advice=objection.advice, source="index")
+
+
+def _is_installed(key: str, project: Project) -> bool:
+    return project.environment is not None and key in project.environment.distributions
+
+
+def _finding(path: str, line: int, column: int, suspicion: Suspicion) -> Finding:
+    return Finding(
+        path=path,
+        line=line,
+        column=column,
+        code="API002",
+        symbol=suspicion.scope.package,
+        status=Status.NOT_FOUND_IN_TARGET_VERSION,
+        message=suspicion.message,
+        scope=suspicion.scope,
+        evidence=suspicion.evidence,
+        suggestion=suspicion.suggestion,
+        chain=(Hop("requirement", f"declared on line {line}", path=path), *suspicion.chain),
+        nearest=(suspicion.meant,) if suspicion.meant else (),
+    )

@@ -1,0 +1,43 @@
+"""A reason to distrust a package, in the words that the user will read."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from flake8_apiverify.findings import Hop, Scope
+
+if TYPE_CHECKING:
+    from flake8_apiverify.project import Project
+
+
+class Suspicion(NamedTuple):
+    #: One line, without the code; it ends with the suggestion.
+    message: str
+    evidence: str
+    suggestion: str
+    chain: tuple[Hop, ...]
+    scope: Scope
+    #: The name to write instead, when there is a likely one.
+    meant: str = ""
+
+
+def suspect(
+    name: str,
+    project: Project,
+    claim: str,
+    chain: tuple[Hop, ...],
+    *,
+    meant: str = "",
+    advice: str = "",
+    source: str = "",
+) -> Suspicion:
+    """`claim` continues a sentence that starts with the name."""
+    suggestion = advice or f"did you mean {meant!r}?"
+    scope = Scope(
+        package=name,
+        source=source,
+        python="{}.{}".format(*project.python),
+        environment=project.environment.prefix if project.environment else "",
+    )
+    evidence = "; ".join(hop.detail for hop in chain)
+    return Suspicion(f"{name!r} {claim}; {suggestion}", evidence, suggestion, chain, scope, meant)
