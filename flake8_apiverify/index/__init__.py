@@ -2,5 +2,6 @@
 
 from flake8_apiverify.index.answers import Standing, Unavailable, Wheel
 from flake8_apiverify.index.budget import Budget
+from flake8_apiverify.index.wheel_index import WheelIndex
 
-__all__ = ["Budget", "Standing", "Unavailable", "Wheel"]
+__all__ = ["Budget", "Standing", "Unavailable", "Wheel", "WheelIndex"]

@@ -28,3 +28,14 @@ class Standing(NamedTuple):
     kind: str
     detail: str = ""
     stale: bool = False
+
+
+class Failure(Exception):
+    """Why something cannot be had, with the remedy. The text never holds a credential."""
+
+    def __init__(self, reason: str, *, lasting: bool = False, status: int = 0) -> None:
+        super().__init__(reason)
+        #: The index answered clearly, so asking again would not help.
+        self.lasting = lasting
+        #: The HTTP status, if that was the cause.
+        self.status = status

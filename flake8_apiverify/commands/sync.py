@@ -1,0 +1,113 @@
+"""`apiverify sync`: fetch what the project requires, so that offline runs lack nothing."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from flake8_apiverify import settings
+from flake8_apiverify.cache import Cache
+from flake8_apiverify.index import Budget, Wheel, WheelIndex
+from flake8_apiverify.index.waiting import as_done
+from flake8_apiverify.index.wants import Want
+from flake8_apiverify.notices import Notices, UsageError
+from flake8_apiverify.packages import catalog, check_requirements
+from flake8_apiverify.project import Project, Projects
+from flake8_apiverify.text import Unreadable, read_text
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THREADS = 6
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", nargs="?", default=".", help="a file or folder of the project")
+    parser.add_argument(
+        "--popular", type=_count, default=0, metavar="N", help="also fetch the N most popular"
+    )
+    parser.add_argument(
+        "--scan",
+        action="store_true",
+        help="also read the code, for unknown imports and for scripts' own requirements",
+    )
+    settings.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace, notices: Notices) -> int:
+    overrides = settings.overrides_from(arguments)
+    user = settings.user_settings(overrides)
+    if user.offline:
+        raise UsageError("sync needs the network, but offline is set; add --no-offline")
+    if not os.path.exists(arguments.path):
+        raise UsageError(f"{arguments.path}: no such file or folder")
+    # A project that lints offline is the one that needs this command.
+    overrides["offline"] = False
+    cache = Cache(user.cache_dir, notices, user.cache_size)
+    project = Projects(overrides, cache, notices).of(arguments.path)
+    index = WheelIndex(project, cache, notices, budget=Budget(math.inf), refresh=True)
+
+    required = project.requirements.all()
+    wants = [want for one in required if (want := index.wanted(one))]
+    met = len(required) - len(wants)
+    popular = [Want(name) for name in catalog.popular(arguments.popular)]
+    wheels, unavailable = _fetch_all(index, project, wants, popular)
+    check_requirements(project, index)  # Leaves the index's word on each name in the cache.
+    if arguments.scan:
+        index.failed |= _scan(project, overrides, notices)
+
+    kept = {wheel.archive for wheel in wheels if os.path.exists(wheel.archive)}
+    if evicted := {wheel.name for wheel in wheels if wheel.archive not in kept}:
+        notices.extend(("does not fit in the cache; raise cache-size", name) for name in evicted)
+    print(f"{len(kept)} in the cache, {met} installed, {len(unavailable | evicted)} unavailable")
+    return 2 if index.failed or evicted else 0
+
+
+def _fetch_all(
+    index: WheelIndex, project: Project, wants: list[Want], popular: list[Want]
+) -> tuple[list[Wheel], set[str]]:
+    """Fetch `wants` and, level by level, their dependencies; `popular` ones come alone."""
+    wheels, unavailable = [], set()
+    seen: set[Want] = set()
+    with tqdm(total=0, desc="fetching", unit=" wheels", disable=None, leave=False) as bar:
+        while level := [want for want in dict.fromkeys([*wants, *popular]) if want not in seen]:
+            seen.update(level)
+            followed, wants = set(wants), []
+            bar.total += len(level)
+            for want, answer in _each(index.fetch, level):
+                bar.update()
+                if not isinstance(answer, Wheel):
+                    unavailable.add(answer.name)
+                    continue
+                wheels.append(answer)
+                if want in followed:
+                    wants += index.needs(answer, project.requirements)
+    return wheels, unavailable
+
+
+def _scan(project: Project, overrides: dict[str, object], notices: Notices) -> set[str]:
+    """Check every file with no time limit, and return the names that still failed."""
+    from flake8_apiverify.checker import Checker
+
+    checker = Checker(overrides, notices, budget=Budget(math.inf))
+    for path in tqdm(project.python_files(), "reading", unit=" files", disable=None, leave=False):
+        try:
+            checker.check(path, read_text(path))
+        except Unreadable as cause:
+            notices.add(f"not read: {cause}", os.path.relpath(path, project.root))
+    return set(checker.index_for(checker.projects.of(project.root)).failed)
+
+
+def _each(work: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[T, R]]:
+    return ((items[position], result) for position, result in as_done(work, items, _THREADS))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("give a whole number, such as 100")
+    return int(text)

@@ -1,0 +1,87 @@
+"""Which login goes to which address. A login goes only where the user said that it belongs."""
+
+from __future__ import annotations
+
+import netrc
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from flake8_apiverify.index.locations import Location, default_index
+
+
+class _Known(NamedTuple):
+    origin: tuple[str, str, int]
+    path: str
+    login: str
+    trusted: bool
+
+
+class Credentials:
+    def __init__(self, locations: Iterable[Location]) -> None:
+        self._machines = _read_netrc()
+        self._known: list[_Known] = []
+        for place in locations:
+            url = place.url or default_index()
+            if origin := origin_of(url):
+                self._known.append(_Known(origin, urlsplit(url).path, _login(place), place.trusted))
+
+    def login_for(self, url: str) -> str:
+        """`user:password`, or nothing."""
+        origin = origin_of(url)
+        if not origin:
+            return ""
+        if login := login_in(url):
+            return login
+        known = [one for one in self._known if one.origin == origin]
+        if logins := [one for one in known if one.login]:
+            path = urlsplit(url).path
+            return max(logins, key=lambda one: len(os.path.commonprefix([one.path, path]))).login
+        scheme, host, _ = origin
+        if any(one.trusted for one in known):
+            return self._machines.get(host) or self._machines.get("default", "")
+        # Someone else chose this address: never in clear text, and never netrc's catch-all.
+        return self._machines.get(host, "") if scheme == "https" and host != "default" else ""
+
+
+def origin_of(url: str) -> tuple[str, str, int] | None:
+    """Scheme, host and port; None unless this is a well-formed web address."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+    except ValueError:
+        return None
+    # An unescaped slash in a password would make the user's name pass for the host.
+    garbled = ":" in parts.netloc and "@" not in parts.netloc and "@" in url and not parts.port
+    if parts.scheme not in ("http", "https") or not parts.hostname or not port or garbled:
+        return None
+    return parts.scheme, parts.hostname, port
+
+
+def login_in(url: str) -> str:
+    parts = urlsplit(url)
+    login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+    return "" if login == ":" or "${" in login else login
+
+
+def _login(place: Location) -> str:
+    # A project could give any address the name that the user's variables are for.
+    if place.trusted and place.name:
+        prefix = f"UV_INDEX_{re.sub(r'[^A-Za-z0-9]', '_', place.name).upper()}_"
+        user, password = (os.environ.get(prefix + part, "") for part in ("USERNAME", "PASSWORD"))
+        if user or password:
+            return f"{user}:{password}"
+    return login_in(place.url)
+
+
+def _read_netrc() -> dict[str, str]:
+    named = os.environ.get("NETRC")
+    for path in [named] if named else ["~/.netrc", "~/_netrc"]:
+        try:
+            hosts = netrc.netrc(os.path.expanduser(path)).hosts
+        except (OSError, ValueError, netrc.NetrcParseError):
+            continue
+        return {host.lower(): f"{user}:{password}" for host, (user, _, password) in hosts.items()}
+    return {}

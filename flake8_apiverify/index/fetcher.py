@@ -1,0 +1,140 @@
+"""Answers from the cache if it can, else from the network within the budget, else as before."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from flake8_apiverify.cache import Cache
+from flake8_apiverify.index.answers import Failure, Wheel
+from flake8_apiverify.index.budget import Budget
+from flake8_apiverify.index.configuration import read_configuration
+from flake8_apiverify.index.locations import Route
+from flake8_apiverify.index.records import Release, Summary
+from flake8_apiverify.index.shelf import Shelf
+from flake8_apiverify.index.wants import Want
+from flake8_apiverify.notices import Notices
+from flake8_apiverify.text import digest
+
+if TYPE_CHECKING:
+    from flake8_apiverify.index.client import Client
+    from flake8_apiverify.project import Project
+
+R = TypeVar("R")
+
+#: Even a command whose job is to fetch gives up on one package after this many seconds.
+_LONGEST = 900.0
+_VALID_KEY = re.compile(r"[a-z0-9]([a-z0-9-]{0,200}[a-z0-9])?")
+
+
+class Fetcher:
+    """Raises `Failure`, and remembers it. May be called from several threads."""
+
+    def __init__(
+        self, project: Project, cache: Cache, notices: Notices, budget: Budget, network: bool
+    ) -> None:
+        self._project = project
+        self._cache = cache
+        self._notices = notices
+        self._budget = budget
+        self._network = network and not project.settings.offline
+        self._configuration = read_configuration(project, project.requirements)
+        self._shelf = Shelf(cache)
+        self._failures: dict[str, Failure] = {}
+        self._client: Client | None = None
+        self._lock = threading.Lock()
+
+    def cached(self, want: Want) -> Release | None:
+        try:
+            release = Release.read(self._cache, self._release_key(want))
+        except Failure:
+            return None
+        return release if release and self._shelf.find(release.archive, release.size) else None
+
+    def wheel(self, want: Want, refresh: bool = False) -> Wheel:
+        release = self.cached(want)
+        if not release or (not want.exact and (refresh or release.expired)):
+            key, earlier = self._release_key(want), release
+            try:
+                release = self._online(key, lambda client: self._fetch(client, want, earlier))
+            except Failure as failure:
+                if not release or failure.lasting or refresh:
+                    raise
+                self._tell_of_earlier_answer(failure, want.name)
+        path = self._shelf.path(release.archive)
+        stale = release.expired and not want.exact
+        tops = tuple(release.top_levels)
+        return Wheel(want.name, release.version, path, want.decided_by, stale, tops)
+
+    def summary(self, want: Want, refresh: bool = False) -> Summary:
+        route = self.route(want)
+        key = f"index:summary:{want.key}:{digest(route.identity)}"
+        summary = Summary.read(self._cache, key)
+        if not summary or summary.expired or refresh:
+            try:
+                summary = self._online(key, lambda client: client.summarise(route, want.key))
+                self._cache.set(key, summary)
+            except Failure as failure:
+                if not summary or refresh:
+                    raise
+                self._tell_of_earlier_answer(failure, want.name)
+        return summary
+
+    def route(self, want: Want) -> Route:
+        if want.obstacle:
+            raise Failure(want.obstacle, lasting=True)
+        if not _VALID_KEY.fullmatch(want.key):
+            raise Failure("that is not a name that an index can hold", lasting=True)
+        return self._configuration.route("" if self._project.settings.index_url else want.index)
+
+    def _release_key(self, want: Want) -> str:
+        clauses = sorted(want.specifier.replace(" ", "").split(","))
+        inputs = self.route(want).identity, clauses, want.sha256s, tuple(self._project.python)
+        return f"index:release:{want.key}:{digest(repr(inputs))}"
+
+    def _fetch(self, client: Client, want: Want, earlier: Release | None) -> Release:
+        def tell(cause: str) -> None:
+            self._notices.add(cause, want.name)
+
+        key = self._release_key(want)
+        with self._shelf.turn(digest(key)[:16]):
+            release = self.cached(want)  # Another worker may have fetched it meanwhile.
+            if not release or release == earlier:
+                release = client.fetch(self.route(want), want, self._project.python, earlier, tell)
+                self._cache.set(key, release)
+            return release
+
+    def _online(self, key: str, work: Callable[[Client], R]) -> R:
+        if not self._network:
+            raise Failure("it is not in the cache and the network is off; run `apiverify sync`")
+        if key in self._failures:
+            raise self._failures[key]
+        from flake8_apiverify.index.waiting import OutOfTime, within
+
+        seconds = min(self._budget.left(self._project.settings.network_budget), _LONGEST)
+        if seconds <= 0:
+            raise OutOfTime
+        client = self._connected()
+        try:
+            with self._budget.spending(seconds):
+                return within(seconds, lambda: work(client))
+        except Failure as failure:
+            self._failures[key] = failure
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or "a malformed address"
+            self._failures[key] = Failure(f"it could not be fetched ({cause})")
+        raise self._failures[key]
+
+    def _connected(self) -> Client:
+        with self._lock:
+            if not self._client:
+                from flake8_apiverify.index.client import Client
+
+                self._client = Client(self._configuration, self._shelf)
+            return self._client
+
+    def _tell_of_earlier_answer(self, failure: Failure, name: str) -> None:
+        if self._network:
+            self._notices.add(f"checked with the index's earlier answer, since {failure}", name)

@@ -1,0 +1,207 @@
+"""Asks the indexes which files a package has."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote, urljoin, urlsplit
+from urllib.request import pathname2url, url2pathname
+
+from flake8_apiverify.index.answers import Failure
+from flake8_apiverify.index.locations import Location, Route, default_index, is_remote
+from flake8_apiverify.index.waiting import in_parallel
+from flake8_apiverify.index.web import Web, host_of
+from flake8_apiverify.packages.catalog import canonical
+
+MAX_PAGE = 64 * 2**20
+_JSON = "application/vnd.pypi.simple.v1+json"
+_HEADERS = {
+    "Accept": f"{_JSON}, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.01",
+    "Accept-Encoding": "gzip",
+}
+_OTHER_FILE = re.compile(r"(.+?)(\.tar\.gz|\.tar\.bz2|\.tgz|\.zip|-py\d.*\.egg)", re.IGNORECASE)
+_STATUS_TAG = re.compile(r"""<meta\b[^<>]{0,200}pypi:project-status["'][^<>]{0,200}>""")
+
+
+class File(NamedTuple):
+    name: str
+    version: str
+    #: The page that lists it, and its link there. Joining thousands of them would be slow.
+    page: str
+    link: str
+    hashes: dict[str, str]
+    size: int | None
+    requires_python: str
+    yanked: bool
+    uploaded: str
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.name.endswith(".whl")
+
+    @property
+    def url(self) -> str:
+        url = urljoin(self.page, self.link).partition("#")[0]
+        if is_remote(self.page) and not is_remote(url):
+            raise Failure(f"{host_of(self.page)} links to something that is not a web address")
+        return url
+
+
+class Listing(NamedTuple):
+    files: list[File]
+    quarantined: bool = False
+    #: Whether a private or extra index has it, where a new package is no cause for alarm.
+    private: bool = False
+    #: An extra index that refused to say. Some answer 403 for whatever they lack.
+    doubt: Failure | None = None
+
+
+def list_package(web: Web, route: Route, key: str) -> Listing | None:
+    """None if every location says that it has no such package."""
+    for place in route.first:
+        if listing := _ask(web, place, key):
+            return listing._replace(private=True)
+
+    def ask(place: Location) -> Listing | Failure | None:
+        try:
+            return _ask(web, place, key)
+        except Failure as failure:
+            return failure
+
+    places = [*route.main, *route.extra]
+    answers = list(zip(places, in_parallel(ask, places), strict=True))
+    listings = [(place, one) for place, one in answers if isinstance(one, Listing)]
+    doubt = None
+    for place, answer in answers:
+        if isinstance(answer, Failure):
+            if not (listings and answer.status == 403 and place not in route.main):
+                raise answer
+            doubt = answer
+    if not listings:
+        return None
+    return Listing(
+        [file for _, listing in listings for file in listing.files],
+        any(listing.quarantined for _, listing in listings),
+        any(place not in route.main for place, _ in listings),
+        doubt,
+    )
+
+
+def local_path(url: str) -> str:
+    if not url.startswith("file:"):
+        if "://" in url or url.startswith("$"):
+            raise Failure("an index's address is malformed or holds a variable; set index-url")
+        return url
+    return url2pathname(urlsplit(url).path)
+
+
+def _ask(web: Web, place: Location, key: str) -> Listing | None:
+    if not place.remote:
+        return _ask_disk(place, key)
+    url = place.url or default_index()
+    if not url:
+        raise Failure("pip is not installed to name the default index; set index-url")
+    if not place.flat:
+        base, mark, query = url.partition("?")
+        url = f"{base.rstrip('/')}/{key}/{mark}{query}"
+    try:
+        with web.get(url, _HEADERS) as response:
+            body = b"".join(response.chunks(MAX_PAGE))
+    except Failure as failure:
+        if failure.status == 404:
+            return None
+        raise
+    kind = response.raw.headers.get("Content-Type", "")
+    return _judged(parse_page(body, kind, response.url, key), place, response.url)
+
+
+def _ask_disk(place: Location, key: str) -> Listing | None:
+    root = local_path(place.url)
+    path = root if place.flat else os.path.join(root, key)
+    page = path if os.path.isfile(path) else os.path.join(path, "index.html")
+    try:
+        url = "file:" + pathname2url(page)
+        if os.path.isfile(page) and not (place.flat and page != path):
+            with open(page, "rb") as file:
+                return _judged(parse_page(file.read(MAX_PAGE), "text/html", url, key), place, url)
+        entries = [{"filename": name, "url": quote(name)} for name in sorted(os.listdir(path))]
+    except (FileNotFoundError, NotADirectoryError):
+        if place.flat or os.path.isdir(root):
+            return None
+        raise Failure(f"the local index {root} is not there; check the settings") from None
+    except OSError as error:
+        raise Failure(f"the local index {root} cannot be read ({error.strerror})") from None
+    return _judged(Listing(list(_files(entries, url, key))), place, url)
+
+
+def _judged(listing: Listing, place: Location, url: str) -> Listing | None:
+    if listing.files or listing.quarantined:
+        return listing
+    if place.flat:
+        return None
+    raise Failure(f"{host_of(url)} sent a page with no files, perhaps to sign in; check the index")
+
+
+def parse_page(body: bytes, content_type: str, url: str, key: str) -> Listing:
+    try:
+        if "json" in content_type.lower():
+            page = json.loads(body)
+            if str(page["meta"]["api-version"]).partition(".")[0] != "1":
+                raise ValueError("another major version")
+            status = page.get("project-status", page["meta"].get("project-status"))
+            quarantined = (
+                status["status"] if isinstance(status, dict) else status
+            ) == "quarantined"
+        else:
+            text = body.decode("utf-8", "replace")
+            page = _parse_html(text, key)
+            quarantined = any("quarantined" in tag for tag in _STATUS_TAG.findall(text))
+        return Listing(list(_files(page["files"], url, key)), quarantined)
+    except Exception:
+        raise Failure(
+            f"{host_of(url)} sent a page that is not a package list, perhaps to sign in;"
+            " check the index"
+        ) from None
+
+
+def _parse_html(text: str, key: str) -> Any:
+    from mousebender import simple
+
+    warnings.simplefilter("ignore", simple.APIVersionWarning)
+    # mousebender takes every link's fragment for a hash, and fails on a plain anchor.
+    return simple.from_project_details_html(re.sub(r"""#[\w-]*(?=["'])""", "", text), key)
+
+
+def _files(entries: list[dict[str, Any]], page: str, key: str) -> Iterator[File]:
+    start = re.compile("[-_.]+".join(map(re.escape, key.split("-"))) + r"-(?=v?\d)", re.IGNORECASE)
+    for entry in entries:
+        name = entry["filename"]
+        if version := _version(name, start, key):
+            size, hashes = entry.get("size"), entry.get("hashes") or {}
+            yield File(
+                name,
+                version,
+                page,
+                str(entry["url"]),
+                {str(kind): str(value).lower() for kind, value in hashes.items()},
+                size if isinstance(size, int) and size > 0 else None,
+                str(entry.get("requires-python") or ""),
+                entry.get("yanked", False) not in (False, None),
+                str(entry.get("upload-time") or ""),
+            )
+
+
+def _version(filename: str, start: re.Pattern[str], key: str) -> str:
+    """The version in a file's name, if it is a file of this package."""
+    if not (found := start.match(filename)):
+        return ""
+    rest = filename[found.end() :]
+    if filename.endswith(".whl"):
+        own = canonical(filename.partition("-")[0]) == key
+        return rest.partition("-")[0] if own and rest.count("-") in (3, 4) else ""
+    other = _OTHER_FILE.fullmatch(rest)
+    return other[1] if other else ""

@@ -1,0 +1,58 @@
+"""What the cache keeps of the indexes' answers. It holds no address and no absolute path."""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from flake8_apiverify.cache import Cache
+
+DAY = 86_400.0
+#: An answer that accuses a name is soon asked again.
+_ACCUSING = 600.0
+
+
+class Release(NamedTuple):
+    """The wheel that a requirement led to."""
+
+    fetched: float
+    version: str
+    #: Tells whether a later choice is the same file.
+    source: str
+    archive: str
+    size: int
+    top_levels: list[str]
+
+    @classmethod
+    def read(cls, cache: Cache, key: str) -> Release | None:
+        row = cache.get(key)
+        return cls(*row) if _has_shape(row, float, str, str, str, int, list) else None
+
+    @property
+    def expired(self) -> bool:
+        return not 0 <= time.time() - self.fetched < DAY
+
+
+class Summary(NamedTuple):
+    """What the indexes say of a name."""
+
+    fetched: float
+    kind: str
+    #: 0 if unknown.
+    first_upload: float
+    versions: list[str]
+
+    @classmethod
+    def read(cls, cache: Cache, key: str) -> Summary | None:
+        row = cache.get(key)
+        return cls(*row) if _has_shape(row, float, str, float, list) else None
+
+    @property
+    def expired(self) -> bool:
+        return not 0 <= time.time() - self.fetched < (DAY if self.kind == "exists" else _ACCUSING)
+
+
+def _has_shape(row: object, *types: type) -> bool:
+    if not isinstance(row, list) or tuple(map(type, row)) != types:
+        return False
+    return all(isinstance(word, str) for one in row if isinstance(one, list) for word in one)

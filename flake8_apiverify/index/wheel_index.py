@@ -1,0 +1,254 @@
+"""Decides when a wheel must stand in for what is installed, and which one."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from flake8_apiverify.index import suppliers
+from flake8_apiverify.index.answers import Failure, Standing, Unavailable, Wheel
+from flake8_apiverify.index.budget import Budget
+from flake8_apiverify.index.wants import Want, needs_of, satisfies
+from flake8_apiverify.packages import catalog
+
+if TYPE_CHECKING:
+    from flake8_apiverify.cache import Cache
+    from flake8_apiverify.index.fetcher import Fetcher
+    from flake8_apiverify.notices import Notices
+    from flake8_apiverify.project import Distribution, Project
+    from flake8_apiverify.project.requirements import Required, Requirements
+
+NEW_FOR_DAYS = 90
+
+
+class WheelIndex:
+    """With `refresh`, answers that can change are asked again however fresh they are."""
+
+    def __init__(
+        self,
+        project: Project,
+        cache: Cache,
+        notices: Notices,
+        *,
+        network: bool = True,
+        budget: Budget | None = None,
+        refresh: bool = False,
+    ) -> None:
+        self._project = project
+        self._cache = cache
+        self._notices = notices
+        self._network = network
+        self._budget = budget or Budget()
+        self._refresh = refresh
+        self._fetchers: dict[int, Fetcher] = {}
+        #: The names whose trouble may pass, unlike a release that has no wheel.
+        self.failed: set[str] = set()
+
+    def wheel_for(self, module: str, requirements: Requirements) -> Wheel | Unavailable | None:
+        """None if the project requires nothing that supplies it, or what is installed fits."""
+        if installed := suppliers.installed_suppliers(self._project.environment, module):
+            required = [one for found in installed if (one := requirements.get(found.key))]
+            wants = [self.wanted(one) for one in required]
+            return self._first_holding(module, filter(None, wants)) if all(wants) else None
+        if not (absent := self._absent(requirements)):
+            return None
+        found = self._first_holding(module, self._candidates(module, absent), requirements)
+        if found or catalog.is_popular_import(module.partition(".")[0]):
+            return found
+        # No name gives it away, so look inside those that we know nothing about.
+        unread = self._read_quietly(self._unread(absent))
+        return next((wheel for wheel in unread if suppliers.holds(wheel, module)), None)
+
+    def dependency(
+        self, of: Wheel, module: str, requirements: Requirements
+    ) -> Wheel | Unavailable | None:
+        """The same for an import that the code of a wheel makes."""
+        needs = {want.key: want for want in self.needs(of, requirements)}
+        if installed := suppliers.installed_suppliers(self._project.environment, module):
+            if any(requirements.get(one.key) for one in installed):
+                return self.wheel_for(module, requirements)
+            return self._first_holding(module, (needs[d.key] for d in installed if d.key in needs))
+        # A lock lists the dependencies of dependencies too.
+        wants = needs | self._absent(requirements)
+        return self._first_holding(module, self._candidates(module, wants), requirements)
+
+    def pinned(self, name: str, specifier: str) -> Wheel | Unavailable:
+        """A release that the user names."""
+        return self.fetch(self._named(name)._replace(specifier=specifier))
+
+    def releases(self, name: str) -> list[str] | Unavailable:
+        """The versions that have wheels and are not yanked, ascending."""
+        try:
+            summary = self._fetcher.summary(self._named(name), self._refresh)
+            if summary.kind == "missing":
+                raise Failure("no configured index has it; check the name", lasting=True)
+        except Failure as failure:
+            return self._unavailable(name, failure)
+        return summary.versions
+
+    def standing(self, name: str) -> Standing:
+        try:
+            want = self._named(name)
+            summary = self._fetcher.summary(want, self._refresh)
+            age = (time.time() - summary.first_upload) // 86_400
+            if summary.kind == "exists" and age >= NEW_FOR_DAYS:
+                return Standing("exists", "", summary.expired)
+            self._rule_out_other_suppliers(want)
+        except Failure as failure:
+            return Standing("unknown", self._unavailable(name, failure).reason)
+        if summary.kind == "exists":
+            day = time.strftime("%Y-%m-%d", time.gmtime(summary.first_upload))
+            return Standing("new", f"first published on {day}", summary.expired)
+        said = "not on any configured index" if summary.kind == "missing" else "quarantined"
+        return Standing(summary.kind, said, summary.expired)
+
+    def wanted(self, required: Required) -> Want | None:
+        """What to fetch for a requirement; None if what is installed will do."""
+        installed = self._installed(required.key)
+        if installed and not (required.applies and required.from_index):
+            return None
+        if installed and not required.conflict:
+            version = installed.version
+            if required.specifier in ("", f"=={version}") or required.allows(version):
+                return None
+        obstacle = ""
+        if required.conflict:
+            obstacle = f"{required.conflict}; make the requirements agree"
+        elif not required.from_index:
+            obstacle = "it comes from a path, address or repository and is absent; install it"
+        return Want(
+            required.name,
+            required.specifier,
+            required.decided_by,
+            required.index,
+            tuple(required.hashes),
+            obstacle,
+        )
+
+    def needs(self, of: Wheel, requirements: Requirements) -> list[Want]:
+        """The dependencies of a wheel that what is installed does not meet."""
+        own = requirements.get(catalog.canonical(of.name))
+        wants = []
+        for name, specifier in self._declared_needs(of, sorted(own.extras) if own else []):
+            want = Want(name, specifier, f"{of.name} {of.version}")
+            if required := requirements.get(want.key):
+                wants += filter(None, [self.wanted(required)])
+            elif not (installed := self._installed(want.key)) or not self._meets(installed, want):
+                wants.append(want)
+        return wants
+
+    def fetch(self, want: Want) -> Wheel | Unavailable:
+        try:
+            return self._fetcher.wheel(want, self._refresh)
+        except Failure as failure:
+            return self._unavailable(want.name, failure)
+
+    @property
+    def _fetcher(self) -> Fetcher:
+        """One for each round of the budget, so that a long-lived process forgets its failures."""
+        if fetcher := self._fetchers.get(self._budget.round):
+            return fetcher
+        from flake8_apiverify.index.fetcher import Fetcher
+
+        fetcher = Fetcher(self._project, self._cache, self._notices, self._budget, self._network)
+        self._fetchers = {self._budget.round: fetcher}
+        return fetcher
+
+    def _first_holding(
+        self, module: str, wants: Iterable[Want], requirements: Requirements | None = None
+    ) -> Wheel | Unavailable | None:
+        """With `requirements`, a wheel that holds no code stands for its dependencies."""
+        for want in wants:
+            wheel = self.fetch(want)
+            if isinstance(wheel, Unavailable) or suppliers.holds(wheel, module):
+                return wheel
+            if requirements is not None and not wheel.top_levels:
+                needs = {need.key: need for need in self.needs(wheel, requirements)}
+                if found := self._first_holding(module, self._candidates(module, needs)):
+                    return found
+        return None
+
+    def _candidates(self, module: str, wants: dict[str, Want]) -> Iterator[Want]:
+        """The likely ones that are cached, any other cached one that has it, then the rest."""
+        likely = [wants[key] for key in suppliers.likely_suppliers(module, list(wants))]
+        top = module.partition(".")[0]
+        for want in (*likely, *wants.values()):
+            if (release := self._fetcher.cached(want)) and top in release.top_levels:
+                yield want
+        yield from likely
+
+    def _absent(self, requirements: Requirements) -> dict[str, Want]:
+        absent = (one for one in requirements.all() if not self._installed(one.key))
+        return {one.key: want for one in absent if (want := self.wanted(one))}
+
+    def _unread(self, absent: dict[str, Want]) -> list[Want]:
+        """Absent requirements that could supply any module, for all we know."""
+        return [
+            want
+            for key, want in absent.items()
+            if not suppliers.is_well_known(key) and not self._fetcher.cached(want)
+        ]
+
+    def _read_quietly(self, wants: list[Want]) -> list[Wheel]:
+        def read(want: Want) -> Wheel | None:
+            try:
+                return fetcher.wheel(want)
+            except Failure:
+                return None
+
+        if not wants:
+            return []
+        from flake8_apiverify.index.waiting import in_parallel
+
+        fetcher = self._fetcher
+        return list(filter(None, in_parallel(read, wants)))
+
+    def _rule_out_other_suppliers(self, want: Want) -> None:
+        """An import's name need not be a distribution's, so unread requirements leave it open."""
+        requirements = self._project.requirements
+        if requirements.get(want.key):
+            return
+        for other in self._unread(self._absent(requirements)):
+            try:
+                self._fetcher.wheel(other)
+            except Failure as failure:
+                if failure.status != 404:
+                    raise Failure(
+                        f"it may come from {other.name}, which could not be read: {failure}",
+                        lasting=failure.lasting,
+                    ) from None
+
+    def _declared_needs(self, of: Wheel, extras: list[str]) -> list[list[str]]:
+        archive, python = os.path.basename(of.archive), self._project.python
+        key = f"index:needs:{archive}:{extras}:{python}:{sys.platform}"
+        pairs = self._remembered(key, lambda: list(needs_of(of.archive, extras, python)))
+        rows = pairs if isinstance(pairs, list) else []
+        return [list(map(str, row)) for row in rows if isinstance(row, list) and len(row) == 2]
+
+    def _meets(self, installed: Distribution, want: Want) -> bool:
+        key = f"index:meets:{installed.version}:{want.specifier}"
+        return bool(self._remembered(key, lambda: satisfies(installed.version, want.specifier)))
+
+    def _remembered(self, key: str, compute: Callable[[], object]) -> object:
+        """Spares a warm run the import of `packaging`."""
+        value = self._cache.get(key)
+        if value is None:
+            self._cache.set(key, value := compute())
+        return value
+
+    def _installed(self, key: str) -> Distribution | None:
+        environment = self._project.environment
+        return environment.distributions.get(key) if environment else None
+
+    def _named(self, name: str) -> Want:
+        required = self._project.requirements.get(catalog.canonical(name))
+        return Want(name, index=required.index if required else "")
+
+    def _unavailable(self, name: str, failure: Failure) -> Unavailable:
+        if not failure.lasting:
+            self.failed.add(name)
+        self._notices.add(f"unverified: {failure}", name)
+        return Unavailable(name, str(failure))
