@@ -41,6 +41,8 @@ class Git:
                 env={**os.environ, **inherited, **_SETTINGS, **self._environment},
                 input=stdin,
                 capture_output=True,
+                # If we are killed with our process group, git still ends tidily and leaves no lock.
+                start_new_session=True,
             )
         except OSError as error:
             raise GitError(f"git cannot be run in {self.folder} ({error.strerror})") from None

@@ -1,0 +1,69 @@
+"""Whether a comment speaks of code that is not shown.
+
+Such a comment points at code ("the rest", "existing"), or tells its fate ("unchanged",
+"omitted"), and says little else. A comment that explains code names the things it is about.
+"""
+
+from __future__ import annotations
+
+import re
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_POINTS = _set("""
+    above additional before below continue continued continues current earlier elsewhere etc
+    everything existing further here later more old original other others previous previously prior
+    remainder remaining rest similar similarly usual your
+""")
+_FATES = _set("""
+    abbreviated abridged brevity clipped collapsed condensed ditto elided fixme folded hidden
+    identical implement implemented intact likewise omit omitted omitting placeholder preserved
+    redacted retained same shortened shown skipped snip snipped stub stubbed tbd todo trimmed
+    truncated unaffected unaltered unchanged unedited unmodified untouched verbatim
+""")
+_CODE = _set("""
+    attributes block blocks body branches cases checks class classes code content contents
+    definition definitions details entries fields file function functions handlers handling helpers
+    implementation implementations imports items keys lines logic method methods module options
+    part parts processing properties routes section setup statements steps stuff tests validation
+    values version
+""")
+_FATE_PHRASES = re.compile(
+    r"\b(as[ -]is|as (it|they) (was|were|is|are)|no (\w+ )?(changes?|edits?|modifications?)"
+    r"|not (been )?(changed|modified|touched|repeated|included)|left (out|alone|as)|and so on"
+    r"|fill (\w+ )?in|go(es)? here|(save|for) (space|length|clarity|readability))\b"
+)
+_GRAMMAR = _set("""
+    a all an and are as at be been for from has have in is it its keep kept leave of on remain
+    remains stay stays that the these this to was were will with
+""")
+_ELLIPSIS = re.compile(r"^\W*(\.\s?\.\s?\.|…)|(\.\s?\.\s?\.|…)\W*$")
+_LEADING_ELLIPSIS = re.compile(r"\W*(\.\s?\.\s?\.|…)")
+_DIRECTIVE = re.compile(
+    r"#\W*(noqa|nosec|pragma|fmt:|type:|(py(lint|right|refly)|mypy|ruff|isort|flake8|ty):|coding)"
+)
+_ENOUGH = 3
+
+
+def prose_words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d]\w*", text.lower())
+
+
+def is_directive(comment: str) -> bool:
+    """Whether the comment is addressed to a tool."""
+    return bool(_DIRECTIVE.match(comment))
+
+
+def speaks_of_absent_code(comment: str) -> bool:
+    spoken = [word for word in prose_words(comment) if word not in _GRAMMAR]
+    if _LEADING_ELLIPSIS.match(comment) and len(spoken) <= 12:
+        return True
+    fate = not _FATES.isdisjoint(spoken) or bool(_FATE_PHRASES.search(comment.lower()))
+    points, code = not _POINTS.isdisjoint(spoken), not _CODE.isdisjoint(spoken)
+    signs = 2 * fate + points + code + bool(_ELLIPSIS.search(comment))
+    subject = [word for word in spoken if not any(word in s for s in (_POINTS, _FATES, _CODE))]
+    # The less else it says, the fewer signs it takes.
+    return signs + (len(subject) <= 2) - len(subject) // 5 >= _ENOUGH

@@ -1,0 +1,79 @@
+"""The record of a run that has not ended, and the lock that says whether it is still alive."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flake8_apiverify import atomic
+from flake8_apiverify.guard.transaction.state import State
+from flake8_apiverify.guard.transaction.worktree import Stored
+from flake8_apiverify.notices import UsageError
+
+FORMAT = 1
+_NAME = "journal.json"
+
+
+class Journal(NamedTuple):
+    id: str
+    #: The commit that holds `files`, and keeps all that `state` names reachable.
+    snapshot: str
+    files: Stored
+    state: State
+    #: These are never touched, even if the command makes git stop ignoring them.
+    ignored: list[str]
+
+
+def write(folder: str, journal: Journal) -> None:
+    parts = {"files": journal.files._asdict(), "state": journal.state._asdict()}
+    content = json.dumps({"format": FORMAT, **journal._asdict(), **parts}, indent=1)
+    atomic.replace(os.path.join(folder, _NAME), content.encode(), 0o600)
+
+
+def read(folder: str) -> Journal | None:
+    path = os.path.join(folder, _NAME)
+    try:
+        with open(path, "rb") as file:
+            fields = json.load(file)
+        if fields.pop("format") != FORMAT:
+            raise UsageError(f"{path} was written by a newer apiverify; recover with that")
+        parts = {"files": Stored(**fields["files"]), "state": State(**fields["state"])}
+        return Journal(**{**fields, **parts})
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        remedy = "remove it, and find the run's snapshot with `git for-each-ref refs/apiverify`"
+        raise UsageError(f"{path} is damaged; {remedy}") from None
+
+
+def remove(folder: str) -> None:
+    os.remove(os.path.join(folder, _NAME))
+
+
+@contextlib.contextmanager
+def lock(folder: str) -> Iterator[int]:
+    """Gives a descriptor. The system frees the lock when all who inherited that have died."""
+    with open(os.path.join(folder, "lock"), "ab") as file:
+        try:
+            _set_lock(file.fileno(), held=True)
+        except (BlockingIOError, PermissionError):
+            raise UsageError("a `guard run` or its command is still running here") from None
+        try:
+            yield file.fileno()
+        finally:
+            _set_lock(file.fileno(), held=False)
+
+
+def _set_lock(descriptor: int, held: bool) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK if held else msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if held else fcntl.LOCK_UN)

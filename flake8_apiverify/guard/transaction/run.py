@@ -1,0 +1,101 @@
+"""`guard run` and `guard recover`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+
+from flake8_apiverify.git import Git, GitError
+from flake8_apiverify.guard.intent import unintended
+from flake8_apiverify.guard.review import project_settings
+from flake8_apiverify.guard.revisions import review_between
+from flake8_apiverify.guard.transaction import journal
+from flake8_apiverify.guard.transaction.journal import Journal
+from flake8_apiverify.guard.transaction.steps import Transactions
+from flake8_apiverify.guard.trees import SUFFIXES
+from flake8_apiverify.notices import Notices, UsageError
+
+_RECOVER = "nothing is lost: remove the cause, then run `apiverify guard recover`"
+
+
+def run(
+    git: Git, command: Sequence[str], overrides: Mapping[str, object], force: bool, notices: Notices
+) -> int:
+    """1 if the work was rejected, else the command's exit status."""
+    from flake8_apiverify.guard.transaction.findings import FindingWatch
+
+    with _locked(git, "the command was not run") as (transactions, lock):
+        watch = FindingWatch(git, overrides, notices)
+        # Read now, so that the command cannot lower the thresholds.
+        settings_for = project_settings(git.folder, overrides, notices)
+        for path in git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
+            if path.endswith(SUFFIXES):
+                settings_for(path)
+        begun = transactions.begin()
+        try:
+            process = subprocess.Popen(command, pass_fds=[lock] if os.name == "posix" else [])
+        except OSError as error:
+            transactions.end(begun)
+            raise UsageError(f"{command[0]} cannot be run ({error.strerror})") from None
+        status = _wait(process)
+        with _explained("the run was not completed", _RECOVER):
+            old, new = begun.files.tree, transactions.result(begun).tree
+            losses = review_between(git, old, new, settings_for, notices)
+            faults = [*map(str, unintended(losses, git.folder, notices, force))]
+            faults += watch.new(old, new)
+            if faults:
+                _reject(transactions, begun, faults)
+                return 1
+            transactions.end(begun)
+    if status:
+        notices.add(f"the command ended with status {status}; its work passed and was kept")
+    return status
+
+
+def recover(git: Git, keep: bool) -> int:
+    with _locked(git, "recovery was not completed", _RECOVER) as (transactions, _):
+        begun = transactions.unfinished()
+        if not begun:
+            print("There is no unfinished run to recover.")
+        elif keep:
+            transactions.end(begun)
+            print("The unfinished run is closed, and the tree stays as it is.")
+        else:
+            _reject(transactions, begun, [])
+    return 0
+
+
+def _reject(transactions: Transactions, begun: Journal, faults: list[str]) -> None:
+    refs = transactions.reject(begun)
+    for fault in faults:
+        print(fault)
+    print(f"The tree is back as it was. The rejected work is at {' and '.join(refs)}")
+    print(f"To see it: git diff {refs[0]}~ {refs[0]}")
+
+
+def _wait(process: subprocess.Popen[bytes]) -> int:
+    """Ctrl-C reaches the command too, which decides what it means; its work is judged anyway."""
+    while True:
+        with contextlib.suppress(KeyboardInterrupt):
+            status = process.wait()
+            return status if status >= 0 else 128 - status
+
+
+@contextlib.contextmanager
+def _locked(git: Git, outcome: str, remedy: str = "") -> Iterator[tuple[Transactions, int]]:
+    with _explained(outcome, remedy):
+        transactions = Transactions(git)
+        with journal.lock(transactions.folder) as lock:
+            yield transactions, lock
+
+
+@contextlib.contextmanager
+def _explained(outcome: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (GitError, OSError) as error:
+        raise UsageError(f"{outcome}: {error}" + (f"; {remedy}" if remedy else "")) from None

@@ -1,0 +1,139 @@
+"""Stores the work tree's files in git byte for byte, and makes the work tree match them again.
+
+`git add` and `git checkout` would convert line ends, run filters and skip some files.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from flake8_apiverify import atomic
+from flake8_apiverify.git import Git
+
+_FILE, _PROGRAM, _LINK = "100644", "100755", "120000"
+_USUAL_PERMISSIONS = {_FILE: 0o644, _PROGRAM: 0o755}
+_BATCH = 200
+
+
+class Stored(NamedTuple):
+    tree: str
+    #: Of the files whose permissions are not the two that git can record.
+    permissions: dict[str, int]
+
+
+def ignored_paths(git: Git) -> list[str]:
+    """The files, and folders with a `/`, that git ignores now."""
+    options = ("--ignored=matching", "--untracked-files=all", "--ignore-submodules", "--no-renames")
+    entries = git.fields("status", "--porcelain", "-z", *options)
+    return [entry[3:] for entry in entries if entry.startswith("!!")]
+
+
+def paths_in(git: Git, tree: str) -> list[str]:
+    return git.fields("ls-tree", "-rz", "--name-only", tree)
+
+
+def store(git: Git, scratch: str, also: Iterable[str] = (), never: Iterable[str] = ()) -> Stored:
+    """Store tracked and untracked files and `also`, but none in `never` or within its folders."""
+    listed = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    excluded = set(never)
+    paths = {path for path in listed if excluded.isdisjoint([path, *_folders_of(path)])}
+    modes = dict(_present(git.folder, sorted(paths.union(also))))
+    files = [path for path, mode in modes.items() if stat.S_ISREG(mode)]
+    names = b"".join(map(_quoted, files))
+    ids = git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
+    entries, permissions = [], {}
+    for path, blob in zip(files, ids, strict=True):
+        kind = _PROGRAM if modes[path] & stat.S_IXUSR else _FILE
+        entries.append(f"{kind} {blob}\t{path}\0")
+        if stat.S_IMODE(modes[path]) != _USUAL_PERMISSIONS[kind]:
+            permissions[path] = stat.S_IMODE(modes[path])
+    for path in (path for path, mode in modes.items() if stat.S_ISLNK(mode)):
+        target = os.fsencode(os.readlink(os.path.join(git.folder, path)))
+        entries.append(f"{_LINK} {store_bytes(git, target)}\t{path}\0")
+    with scratch_index(git, scratch) as writer:
+        writer.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(entries)))
+        return Stored(writer.text("write-tree"), permissions)
+
+
+def store_bytes(git: Git, data: bytes) -> str:
+    return git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+
+
+@contextlib.contextmanager
+def scratch_index(git: Git, scratch: str, content: bytes = b"") -> Iterator[Git]:
+    """Git with an index of its own, so that the user's is not touched."""
+    path = os.path.join(scratch, f"index-{os.urandom(4).hex()}")
+    try:
+        if content:
+            atomic.replace(path, content, 0o600)
+        yield Git(git.folder, {"GIT_INDEX_FILE": path})
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(path)
+
+
+def put_back(git: Git, present: Stored, wanted: Stored) -> None:
+    """Change the files that differ. Each is whole at every moment, and a second try is safe."""
+    fields = git.fields("diff-tree", "-rz", "--raw", "--no-renames", present.tree, wanted.tree)
+    changes = [(path, facts.split()) for facts, path in zip(fields[::2], fields[1::2], strict=True)]
+    for path in (path for path, facts in changes if facts[4] == "D"):
+        _remove(git.folder, path)
+    writes = [(path, facts[1], facts[3]) for path, facts in changes if facts[4] != "D"]
+    for start in range(0, len(writes), _BATCH):
+        blobs = git.blobs(blob for _, _, blob in writes[start : start + _BATCH])
+        for path, kind, blob in writes[start : start + _BATCH]:
+            _write(git.folder, path, kind, blobs[blob], wanted.permissions)
+    for path, mode in _present(git.folder, {*present.permissions, *wanted.permissions}):
+        if stat.S_ISREG(mode) and present.permissions.get(path) != wanted.permissions.get(path):
+            usual = _USUAL_PERMISSIONS[_PROGRAM if mode & stat.S_IXUSR else _FILE]
+            os.chmod(os.path.join(git.folder, path), wanted.permissions.get(path, usual))
+
+
+def _present(root: str, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
+    """Each path that exists, and not through a link to a folder, with its mode."""
+    linked: dict[str, bool] = {}
+    for path in paths:
+        for folder in _folders_of(path):
+            if folder not in linked:
+                linked[folder] = os.path.islink(os.path.join(root, folder[:-1]))
+        if not any(map(linked.get, _folders_of(path))):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                yield path, os.lstat(os.path.join(root, path)).st_mode
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[: index + 1] for index, mark in enumerate(path) if mark == "/"]
+
+
+def _quoted(path: str) -> bytes:
+    escaped = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    return b'"%s"\n' % escaped.replace(b"\n", b"\\n").replace(b"\r", b"\\r")
+
+
+def _remove(root: str, path: str) -> None:
+    os.remove(os.path.join(root, path))
+    with contextlib.suppress(OSError):
+        for folder in reversed(_folders_of(path)):
+            os.rmdir(os.path.join(root, folder))
+
+
+def _write(root: str, path: str, kind: str, data: bytes, permissions: Mapping[str, int]) -> None:
+    whole = os.path.join(root, path)
+    for folder in _folders_of(path):
+        # Never write through a link that has taken a folder's place.
+        if os.path.islink(link := os.path.join(root, folder[:-1])):
+            os.remove(link)
+    os.makedirs(os.path.dirname(whole), exist_ok=True)
+    if os.path.isdir(whole) and not os.path.islink(whole):
+        for folder, _, _ in os.walk(whole, topdown=False):
+            os.rmdir(folder)
+    if kind != _LINK:
+        atomic.replace(whole, data, permissions.get(path, _USUAL_PERMISSIONS[kind]))
+        return
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(whole)
+    os.symlink(os.fsdecode(data), whole)
