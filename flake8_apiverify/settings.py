@@ -7,6 +7,7 @@ a value from one of the project's files wraps it in `FromProject`.
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -273,6 +274,13 @@ def _advice(key: str, names: list[str]) -> str:
 
 
 def _default_cache_dir() -> str:
+    # Importing platformdirs takes longer than a whole warm check, so spare it where we can.
+    usual = {"linux": "~/.cache", "darwin": "~/Library/Caches"}.get(sys.platform)
+    if usual:
+        named = os.environ.get("XDG_CACHE_HOME", "")
+        return os.path.join(
+            named if os.path.isabs(named) else os.path.expanduser(usual), "apiverify"
+        )
     import platformdirs
 
     return os.path.abspath(platformdirs.user_cache_dir("apiverify", appauthor=False))

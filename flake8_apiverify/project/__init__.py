@@ -1,0 +1,7 @@
+"""Finds a file's project: its root, settings, Python, environment and requirements."""
+
+from flake8_apiverify.project.distribution import Distribution, canonical
+from flake8_apiverify.project.environment import Environment
+from flake8_apiverify.project.project import Project, Projects
+
+__all__ = ["Distribution", "Environment", "Project", "Projects", "canonical"]

@@ -1,0 +1,205 @@
+"""One project, and the register that gives each file its project."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from flake8_apiverify import settings
+from flake8_apiverify.notices import Notices, UsageError
+from flake8_apiverify.project import boundary, discovery, disk, managers, pythons, roots
+from flake8_apiverify.project.config import Configs, dig
+from flake8_apiverify.project.environment import Environment, is_site, python_path
+from flake8_apiverify.project.layout import Layout, layout_of
+from flake8_apiverify.text import digest
+
+if TYPE_CHECKING:
+    from flake8_apiverify.cache import Cache
+    from flake8_apiverify.project.requirements import Requirements
+
+#: How many folders are searched for modules when nothing marks the project's root.
+MAX_UNMARKED_FOLDERS = 2000
+
+NO_ENVIRONMENT = (
+    "no Python environment found, so only the standard library, the project's own code and the "
+    "packages that it requires were checked; create .venv, activate an environment, or name one "
+    "with the `python` setting"
+)
+
+
+class Projects:
+    def __init__(self, overrides: Mapping[str, object], cache: Cache, notices: Notices) -> None:
+        self._overrides = dict(overrides)
+        self._cache = cache
+        self._notices = notices
+        self._by_root: dict[str, Project] = {}
+        self._by_folder: dict[str, Project] = {}
+        self._boundaries = disk.Watch()
+
+    def of(self, path: str) -> Project:
+        """The project of a folder, or of a file, which need not exist."""
+        path = os.path.abspath(path)
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        if folder not in self._by_folder:
+            root = boundary.find_root(folder, self._boundaries)
+            if root not in self._by_root:
+                self._by_root[root] = Project(root, self._overrides, self._cache, self._notices)
+            self._by_folder[folder] = self._by_root[root]
+        return self._by_folder[folder]
+
+    def refresh(self) -> None:
+        """Forget each project that something on disk has changed. The others stay the same."""
+        self._by_root = {root: one for root, one in self._by_root.items() if one.refresh()}
+        self._by_folder.clear()
+        self._boundaries = disk.Watch()
+
+
+class Project:
+    def __init__(
+        self, root: str, overrides: Mapping[str, object], cache: Cache, notices: Notices
+    ) -> None:
+        self.root = root
+        self.configs = Configs(disk.Watch(), cache, notices)
+        self._watch = self.configs.watch
+        #: The root, then the projects around it, which supply what this one leaves unsaid.
+        self.lineage = boundary.lineage(root, self._watch)
+        self.workspace = boundary.workspace(self.lineage, self.configs)
+        self.settings, self.setting_sources = settings.merge(overrides, *self._table(), notices)
+        self.environment = self._find_environment()
+        self._allowed = pythons.declared(self.lineage, self.configs)
+        self.python = self.environment.version if self.environment else self._likely_python()
+        self.target_version, self.target_why = self._target()
+        self._forget_tree()
+
+    def refresh(self) -> bool:
+        """Look at the tree afresh from now on, and tell whether all else is still true."""
+        self._forget_tree()
+        return not self._watch.changed()
+
+    @cached_property
+    def stamp(self) -> str:
+        # These change how a run goes, but not what it finds.
+        relevant = self.settings._replace(cache_dir="", cache_size=0, network_budget=0)
+        installed = self.environment and self.environment.stamp
+        where = (self.root, self.roots, self.python, self.target_version, self.stdlib)
+        return digest(repr((relevant, where, installed, self.requirements.stamp)))
+
+    @cached_property
+    def stdlib(self) -> tuple[str, ...]:
+        """The standard library's folders, from another installation of `python` if need be."""
+        if self.environment and self.environment.layout.stdlib:
+            return self.environment.layout.stdlib
+        places = chain([sys.executable or sys.prefix], managers.installations(*self.python))
+        layouts = filter(None, map(layout_of, places))
+        return next((x.stdlib for x in layouts if x.version[:2] == self.python and x.stdlib), ())
+
+    @cached_property
+    def roots(self) -> tuple[str, ...]:
+        """The first-party folders that hold for every file, in import order."""
+        prefix = self.environment.prefix if self.environment else ""
+        # A project nested in another sees that one's code, unless it has its own environment.
+        apart = bool(prefix) and disk.within(prefix, self.root)
+        family = [self.root] if apart else self.lineage
+        others = [*self.workspace, *self.requirements.local_projects, *family[1:]]
+        found = [
+            *(path for folder in family for path in roots.pytest_roots(folder, self.configs)),
+            *(path for path in python_path() if not (self.environment and is_site(path))),
+            *roots.source_roots(self.root, self.configs),
+            *self.settings.extra_paths,
+            *(path for folder in others for path in roots.source_roots(folder, self.configs)),
+        ]
+        existing = [
+            p for p in dict.fromkeys(found) if p == self.root or self._watch(os.path.isdir, p)
+        ]
+        for path in set(self.settings.extra_paths).difference(existing):
+            self.configs.notices.add("no such folder; correct the `extra-paths` setting", path)
+        return tuple(existing)
+
+    def search_roots(self, file: str) -> tuple[str, ...]:
+        """The first-party folders for one file, in import order."""
+        key = (os.path.dirname(os.path.abspath(file)), roots.is_test(file))
+        if key not in self._search_roots:
+            implied = roots.ImpliedRoots(self.root, self.roots, self._tree, self._is_installed)
+            self._search_roots[key] = tuple(dict.fromkeys((*implied.of(*key), *self.roots)))
+        return self._search_roots[key]
+
+    def python_files(self) -> list[str]:
+        """Every .py and .pyi file of the project, whichever files were asked about."""
+        return self._tree(self._walk)
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        from flake8_apiverify.project.requirements import of_project
+
+        return of_project(self)
+
+    def requirements_for(self, text: str, extra_lines: Iterable[str] = ()) -> Requirements:
+        """With a script's inline metadata and a notebook's `%pip` lines laid over the project's."""
+        from flake8_apiverify.project.requirements import of_script
+
+        return of_script(self, text, tuple(extra_lines))
+
+    def _forget_tree(self) -> None:
+        # Modules come and go all the time, which should not cost a project its identity.
+        self._tree = disk.Watch()
+        self._search_roots: dict[tuple[str, bool], tuple[str, ...]] = {}
+
+    def _table(self) -> tuple[Mapping[str, object], str]:
+        """The nearest `[tool.apiverify]`, and its file."""
+        for folder in self.lineage:
+            file = os.path.join(folder, "pyproject.toml")
+            table = dig(self.configs.toml(file), "tool", "apiverify")
+            if isinstance(table, dict):
+                return table, file
+            if table is not None:
+                raise UsageError(f"tool.apiverify in {file} is no table; write [tool.apiverify]")
+        return {}, ""
+
+    def _find_environment(self) -> Environment | None:
+        found: tuple[Layout, str] | None
+        if self.settings.python:
+            source = self.setting_sources["python"]
+            layout = discovery.named(self.settings.python, source, self.lineage, self._watch)
+            found = layout, f"the `python` setting names it (from {source})"
+        else:
+            found = discovery.discover(self.lineage, self.configs)
+        if found:
+            return Environment(*found, self._watch, self.configs.cache)
+        self.configs.notices.add(NO_ENVIRONMENT)
+        return None
+
+    def _likely_python(self) -> pythons.Version:
+        """The pinned version, else ours, moved into the range that the project allows."""
+        names = (n for folder in self.lineage for n in managers.pinned_pythons(folder, self._watch))
+        major, minor, *_ = next(filter(None, map(pythons.numbers, names)), sys.version_info[:2])
+        lowest = self.settings.target_version or self._allowed.lowest or settings.OLDEST_TARGET
+        return max(min((major, minor), self._allowed.highest), lowest)
+
+    def _target(self) -> tuple[pythons.Version, str]:
+        if self.settings.target_version:
+            return self.settings.target_version, f"set by {self.setting_sources['target-version']}"
+        if self._allowed.lowest:
+            return self._allowed.lowest, self._allowed.why
+        return max(self.python, settings.OLDEST_TARGET), "the project declares no oldest version"
+
+    def _is_installed(self, name: str) -> bool:
+        return bool(self.environment and self.environment.providers(name))
+
+    def _walk(self) -> list[str]:
+        from flake8_apiverify.project import tree
+
+        suffixes = (".py", ".pyi")
+        if boundary.is_shared(self.root):
+            return tree.walk(self.root, suffixes, skip=os.path.isdir)
+        if boundary.is_marked(self.root):
+            return tree.walk(self.root, suffixes)
+        folders = tree.by_folder(self.root, suffixes)
+        files = sorted(chain.from_iterable(islice(folders, MAX_UNMARKED_FOLDERS)))
+        if next(folders, None) is not None:
+            cause = f"only the first {MAX_UNMARKED_FOLDERS} folders were searched for modules"
+            self.configs.notices.add(f"{cause}; mark the project with a pyproject.toml", self.root)
+        return files

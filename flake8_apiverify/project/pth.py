@@ -1,0 +1,110 @@
+"""Follows `.pth` files as `site` would, reading their import lines as data."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from flake8_apiverify.project import disk
+
+_STRING = r"""r?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
+
+
+class SearchPath:
+    """What site folders, and the `.pth` files in them, make importable."""
+
+    def __init__(self, sites: Iterable[str], watch: disk.Watch) -> None:
+        self._watch = watch
+        self.sites: list[str] = []
+        self.paths: list[str] = []
+        #: Dotted name to a package's folder, or a module's file without its suffix.
+        self.mapped: dict[str, str] = {}
+        #: The folders and file stems that each `.pth` file leads to, with their mapped names.
+        self.targets: dict[str, list[tuple[str, str]]] = {}
+        #: Each `.pth` file that starts a hook we cannot read, and the names the hook mentions.
+        self.hooks: dict[str, list[str]] = {}
+        for site in sites:
+            self._add_site(site)
+
+    def _add_site(self, site: str) -> None:
+        if site in self.sites or not self._add_path(site):
+            return
+        self.sites.append(site)
+        for name in self._watch(disk.listing, site, "", ".pth"):
+            if not name.startswith("."):
+                self._read(os.path.join(site, name))
+
+    def _add_path(self, path: str) -> bool:
+        exists = self._watch(os.path.exists, path)
+        if exists and path not in self.paths:
+            self.paths.append(path)
+        return exists
+
+    def _read(self, file: str) -> None:
+        site = os.path.dirname(file)
+        for line in self._watch.text(file).splitlines():
+            if line.startswith(("import ", "import\t")):
+                self._read_code(file, line)
+            elif line.strip() and not line.startswith("#"):
+                path = disk.resolve(site, line.rstrip())
+                if self._add_path(path):
+                    self.targets.setdefault(file, []).append(("", path))
+
+    def _read_code(self, file: str, line: str) -> None:
+        site = os.path.dirname(file)
+        if "addsitedir" in line:
+            for layer in _literals(rf"addsitedir\(\s*({_STRING})", line):
+                self._add_site(disk.resolve(site, str(layer)))
+            return
+        if "sys.path." in line:
+            for path in _literals(rf"sys\.path\.(?:append\(|insert\(\d+,)\s*({_STRING})", line):
+                self._add_path(disk.resolve(site, str(path)))
+        module = line[len("import") :].replace(",", ";").partition(";")[0].strip()
+        source = self._watch.text(site, f"{module}.py") if _may_be_finder(module, file) else ""
+        mapping = dict(_mapping(source)) if source else {}
+        for name, target in mapping.items():
+            self.mapped.setdefault(name, target)
+            self.targets.setdefault(file, []).append((name, target))
+        if not mapping:
+            self.hooks.setdefault(file, []).extend(_mentioned(source) if source else ())
+
+
+def _may_be_finder(module: str, file: str) -> bool:
+    named_for_project = module == "_" + os.path.basename(file).removesuffix(".pth").lstrip("_")
+    return "editable" in module or (named_for_project and module != "_virtualenv")
+
+
+def _mapping(source: str) -> Iterator[tuple[str, str]]:
+    """The table of a finder written by setuptools, or by `editables` for Hatch and PDM."""
+    entry = rf"\s*{_STRING}\s*:\s*{_STRING}\s*,?"
+    for found in _literals(rf"(?m)^MAPPING\b[^=\n]*=\s*(\{{(?:{entry})*\s*\}})", source):
+        if isinstance(found, dict):
+            yield from ((name, _stem(path)) for name, path in found.items())
+    for found in _literals(rf"map_module(\({_STRING},\s*{_STRING}\))", source):
+        if isinstance(found, tuple):
+            yield found[0], _stem(found[1])
+
+
+def _stem(path: str) -> str:
+    path = os.path.normpath(path).removesuffix(".py")
+    return os.path.dirname(path) if os.path.basename(path) == "__init__" else path
+
+
+def _mentioned(source: str) -> list[str]:
+    """The top-level names that meson-python or scikit-build-core hands to its finder."""
+    call = re.search(r"(?ms)^install\(.*?(\{.*?\})", source)
+    names = re.findall(r"""[{,]\s*["'](\w+)[\w.]*["']""", call[1]) if call else []
+    return sorted(set(names))
+
+
+def _literals(pattern: str, source: str) -> Iterator[object]:
+    import ast
+
+    for text in re.findall(pattern, source):
+        try:
+            value = ast.literal_eval(text)
+        except (ValueError, SyntaxError):
+            continue
+        if "\\x00" not in repr(value):
+            yield value

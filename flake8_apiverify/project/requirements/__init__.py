@@ -1,0 +1,84 @@
+"""What a project requires. Only a cache miss imports the readers, and packaging with them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from flake8_apiverify import __version__
+from flake8_apiverify.project import disk
+from flake8_apiverify.project.config import store
+from flake8_apiverify.project.requirements.files import requirement_files
+from flake8_apiverify.project.requirements.model import IndexOption, Line, Required, Requirements
+from flake8_apiverify.text import digest
+
+if TYPE_CHECKING:
+    from flake8_apiverify.project.project import Project
+
+__all__ = ["IndexOption", "Line", "Required", "Requirements", "of_project", "of_script"]
+
+_SCRIPT_BLOCK = r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$"
+
+
+def of_project(project: Project) -> Requirements:
+    watch = project.configs.watch
+    folders = dict.fromkeys([*project.lineage, *project.workspace[:1]])
+    files = {folder: watch(requirement_files, folder) for folder in folders}
+
+    def read() -> dict[str, Any]:
+        from flake8_apiverify.project.requirements.gather import gather_project
+
+        return gather_project(project, files)
+
+    return Requirements(*_remembered(project, (files, project.workspace), read))
+
+
+def of_script(project: Project, text: str, lines: tuple[str, ...]) -> Requirements:
+    found = re.search(_SCRIPT_BLOCK, text) if "# /// script" in text else None
+    if not found and not lines:
+        return project.requirements
+    block = found[1] if found else ""
+
+    def read() -> dict[str, Any]:
+        from flake8_apiverify.project.requirements.gather import gather_script
+
+        return gather_script(project, block, lines)
+
+    stamp, own = _remembered(project, (block, lines), read)
+    below = project.requirements
+    data = {
+        **below.data,
+        "required": {**below.data["required"], **own["required"]},
+        "options": [*below.data["options"], *own["options"]],
+        "minor": own["minor"],
+    }
+    return Requirements(digest(stamp + below.stamp), data)
+
+
+def _remembered(
+    project: Project, subject: object, read: Callable[[], dict[str, Any]]
+) -> tuple[str, dict[str, Any]]:
+    """What `read` gives, and its stamp. It is cached with a digest of each file that it read."""
+    environment, configs = project.environment, project.configs
+    installed = environment and (environment.layout.version, environment.versions_stamp)
+    context = (__version__, sys.platform, project.root, project.python, installed, subject)
+    key = f"requirements:{digest(repr(context))}"
+
+    def digests(data: dict[str, Any]) -> list[str]:
+        return [_digest(configs.watch(disk.content, path)) for path in data["inputs"]]
+
+    data = configs.cache.get(key)
+    if not isinstance(data, dict) or "inputs" not in data or data.get("digests") != digests(data):
+        data = read()
+        data["digests"] = digests(data)
+        store(configs.cache, key, data)
+    configs.notices.extend(data["notices"])
+    return digest(repr((key, data["digests"]))), data
+
+
+def _digest(content: bytes | str | None) -> str:
+    return hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else str(content)

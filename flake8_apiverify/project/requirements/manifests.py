@@ -1,0 +1,160 @@
+"""Reads the dependencies in pyproject.toml, Pipfile and a script's inline metadata."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from flake8_apiverify.project import disk
+from flake8_apiverify.project.config import Table, dig, parse_toml, string, strings, table, tables
+from flake8_apiverify.project.distribution import canonical
+from flake8_apiverify.project.requirements import poetry
+from flake8_apiverify.project.requirements.pip_files import read_pip_file
+from flake8_apiverify.project.requirements.places import Path, Places
+from flake8_apiverify.project.requirements.reading import Entry, Reading, Role
+
+_LISTS = {
+    ("project", "dependencies"): Role.MAIN,
+    ("project", "optional-dependencies", "*"): Role.OPTIONAL,
+    ("dependency-groups", "*"): Role.OPTIONAL,
+    ("build-system", "requires"): Role.BUILD,
+    ("tool", "uv", "dev-dependencies"): Role.OPTIONAL,
+    ("tool", "uv", "constraint-dependencies"): Role.CONSTRAINT,
+    ("tool", "uv", "override-dependencies"): Role.OVERRIDE,
+    ("tool", "pdm", "dev-dependencies", "*"): Role.OPTIONAL,
+    ("tool", "hatch", "envs", "*", "dependencies"): Role.OPTIONAL,
+    ("tool", "hatch", "envs", "*", "extra-dependencies"): Role.OPTIONAL,
+    ("tool", "flit", "metadata", "requires"): Role.MAIN,
+}
+_POETRY_TABLES = {
+    ("tool", "poetry", "dependencies"): Role.MAIN,
+    ("tool", "poetry", "dev-dependencies"): Role.OPTIONAL,
+    ("tool", "poetry", "group", "*", "dependencies"): Role.OPTIONAL,
+}
+_FILE_LISTS = {
+    ("tool", "setuptools", "dynamic", "dependencies", "file"): Role.MAIN,
+    ("tool", "setuptools", "dynamic", "optional-dependencies", "*", "file"): Role.OPTIONAL,
+}
+_NOT_PACKAGES = ("source", "requires", "scripts", "pipenv")
+ELSEWHERE = frozenset({"path", "git", "hg", "svn", "bzr", "url", "file", "workspace"})
+
+
+def read_pyproject(reading: Reading, file: str, text: str, workspace: str) -> None:
+    """`workspace` is the folder whose uv sources and indexes hold here too."""
+    document, places = parse_toml(text), Places(text)
+    folder = os.path.dirname(file)
+    first = len(reading.entries)
+    for pattern, role in _LISTS.items():
+        for path in _paths(document, pattern):
+            for line in strings(document, *path):
+                requirement = line.removeprefix("-e ")
+                if requirement != line and "@" not in line:  # PDM's editable paths.
+                    reading.local(requirement, folder)
+                else:
+                    reading.add(reading.parse(requirement, file, role, places.take(path, line)))
+    indexes = _addresses(document, "tool", "poetry", "source")
+    for pattern, role in _POETRY_TABLES.items():
+        for path in _paths(document, pattern):
+            _read_table(reading, file, document, path, role, places, indexes)
+    _apply_uv_sources(reading, first, document, folder)
+    if workspace not in ("", folder):
+        top = parse_toml(reading.text(os.path.join(workspace, "pyproject.toml")) or "")
+        _apply_uv_sources(reading, first, top, workspace)
+    for pattern, role in _FILE_LISTS.items():
+        for path in _paths(document, pattern):
+            for name in strings(document, *path):
+                read_pip_file(reading, disk.resolve(folder, name), role, depth=1)
+
+
+def read_pipfile(reading: Reading, file: str, text: str) -> None:
+    document, places = parse_toml(text), Places(text)
+    indexes = _addresses(document, "source")
+    for category in document:
+        if category not in _NOT_PACKAGES:
+            role = Role.MAIN if category == "packages" else Role.OPTIONAL
+            _read_table(reading, file, document, (category,), role, places, indexes)
+
+
+def read_script(reading: Reading, document: Table, folder: str) -> None:
+    first = len(reading.entries)
+    for line in strings(document, "dependencies"):
+        reading.add(reading.parse(line, "", Role.MAIN))
+    _apply_uv_sources(reading, first, document, folder)
+
+
+def _paths(document: object, pattern: Path) -> Iterator[Path]:
+    """The paths that fit a pattern, in which `*` stands for any key."""
+    if "*" not in pattern:
+        yield pattern
+        return
+    before, after = pattern[: pattern.index("*")], pattern[pattern.index("*") + 1 :]
+    yield from ((*before, key, *after) for key in table(document, *before))
+
+
+def _addresses(document: Table, *path: str) -> dict[str, str]:
+    return {string(one, "name"): string(one, "url") for one in tables(document, *path)}
+
+
+def _read_table(
+    reading: Reading,
+    file: str,
+    document: Table,
+    path: Path,
+    role: Role,
+    places: Places,
+    indexes: dict[str, str],
+) -> None:
+    """A table from name to version, as Poetry and Pipenv write them."""
+    for name, value in table(document, *path).items():
+        if name.lower() == "python":
+            continue
+        place = places.take((*path, name), name)
+        for details in tables(value) or [{"version": value}]:
+            optional = Role.OPTIONAL if details.get("optional") else role
+            entry = reading.parse(name, file, optional, place)
+            if entry:
+                reading.add(_detailed(reading, entry, details, indexes))
+
+
+def _detailed(reading: Reading, entry: Entry, details: Table, indexes: dict[str, str]) -> Entry:
+    try:
+        specifier = poetry.specifier(str(details.get("version", "")))
+        python = [poetry.specifier(arm) for arm in string(details, "python").split("||")]
+    except ValueError:
+        reading.reject(entry.file, entry.line)
+        specifier, python = "", [""]
+    platform = string(details, "platform")
+    markers = [
+        string(details, "markers"),
+        platform and f"sys_platform == {platform!r}",
+        *(f"{key} {test}" for key, test in details.items() if key.startswith(("sys_", "os_"))),
+    ]
+    if path := string(details, "path"):
+        reading.local(path, os.path.dirname(entry.file))
+    index = string(details, "source") or string(details, "index")
+    return entry._replace(
+        specifier=specifier,
+        extras=tuple(sorted(strings(details, "extras"))) or entry.extras,
+        applies=all(map(reading.markers.hold, markers))
+        and any(map(reading.markers.python_fits, python)),
+        from_index=ELSEWHERE.isdisjoint(details),
+        # Both tools have this name for the default index.
+        index=indexes.get(index) or ("" if index.lower() == "pypi" else index),
+    )
+
+
+def _apply_uv_sources(reading: Reading, first: int, document: Table, folder: str) -> None:
+    """Point the entries from `first` on to where `[tool.uv.sources]` takes them from."""
+    uv = table(document, "tool", "uv")
+    indexes = _addresses(uv, "index")
+    sources = {canonical(name): dig(uv, "sources", name) for name in table(uv, "sources")}
+    for number, entry in enumerate(reading.entries[first:], first):
+        options = tables(sources.get(canonical(entry.name)))
+        source = next((one for one in options if reading.markers.hold(string(one, "marker"))), None)
+        if source and entry.from_index and not entry.index:
+            if path := string(source, "path"):
+                reading.local(path, folder)
+            index = string(source, "index")
+            reading.entries[number] = entry._replace(
+                from_index=ELSEWHERE.isdisjoint(source), index=indexes.get(index) or index
+            )

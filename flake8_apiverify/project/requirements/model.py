@@ -1,0 +1,89 @@
+"""What a project requires, in the form that the rest of the program asks about."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Required(NamedTuple):
+    """One distribution, after all the files that mention it have had their say."""
+
+    name: str
+    key: str
+    #: Empty for any version.
+    specifier: str = ""
+    extras: tuple[str, ...] = ()
+    #: A file, relative to the project's root.
+    decided_by: str = ""
+    locked: bool = False
+    #: Each is like `sha256:0123...`.
+    hashes: tuple[str, ...] = ()
+    #: False for a path, a version control system or a direct address.
+    from_index: bool = True
+    #: The address of the index that it is tied to, or its name if no file gives the address.
+    index: str = ""  # type: ignore[assignment]
+    #: How the files disagree, if they do.
+    conflict: str = ""
+    #: Whether its markers hold for the project's environment.
+    applies: bool = True
+    #: The installed version and whether it fits, worked out ahead to spare importing packaging.
+    judged: tuple[str, bool] = ("", False)
+
+    def allows(self, version: str) -> bool:
+        if not self.specifier or self.specifier == f"=={version}":
+            return True
+        if version and version == self.judged[0]:
+            return self.judged[1]
+        from flake8_apiverify.project.requirements.versions import fits
+
+        return fits(version, self.specifier)
+
+
+class Line(NamedTuple):
+    """Where a file names a distribution. Lines and columns count characters from 1."""
+
+    name: str
+    #: Absolute. Empty for a script's or a notebook's own lines.
+    file: str
+    line: int
+    column: int
+    from_index: bool
+
+
+class IndexOption(NamedTuple):
+    """An index line of a requirement file. Variables in it are left unexpanded."""
+
+    #: The long form: `--index-url`, `--extra-index-url`, `--no-index`, `--find-links` or
+    #: `--trusted-host`.
+    flag: str
+    value: str
+    file: str
+
+
+class Requirements:
+    def __init__(self, stamp: str, data: Mapping[str, Any]) -> None:
+        """`data` is JSON, and becomes objects only where it is asked for."""
+        self.stamp = stamp
+        self.data = data
+        #: The files that were read, absolute.
+        self.files: tuple[str, ...] = tuple(data["files"])
+        #: Folders of the projects that are required by path.
+        self.local_projects: tuple[str, ...] = tuple(data["local"])
+        self.index_options = tuple(IndexOption(*option) for option in data["options"])
+        #: The oldest Python that a script's inline metadata allows.
+        self.target_version: tuple[int, int] | None = (
+            (3, data["minor"]) if data.get("minor") else None
+        )
+
+    def get(self, key: str) -> Required | None:
+        """By canonical name."""
+        row = self.data["required"].get(key)
+        return row and Required._make(tuple(x) if isinstance(x, list) else x for x in row)
+
+    def all(self) -> list[Required]:
+        return [one for one in map(self.get, sorted(self.data["required"])) if one]
+
+    def lines(self) -> list[Line]:
+        """Every declaring line outside lock files, in order."""
+        return [Line(*line) for line in self.data["lines"]]

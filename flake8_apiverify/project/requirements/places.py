@@ -1,0 +1,75 @@
+"""Finds where a key or a string stands in TOML text, which tomllib does not tell."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+
+Path = tuple[str, ...]
+
+_TOKEN = re.compile(
+    r"#.*"
+    r'|"""(?:[^\\]|\\[\s\S])*?"{3,5}'
+    r"|'''[\s\S]*?'{3,5}"
+    r'|"(?:[^"\\\n]|\\.)*"'
+    r"|'[^'\n]*'"
+    r"|[\w-]+|[\[\]{}=\n]"
+)
+
+
+class Places:
+    """The places in a valid TOML text, as line and column from 1."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        #: Each word and string, with the full key of the statement that it is part of.
+        self._words: dict[str, list[tuple[Path, int]]] = {}
+        table: Path = ()
+        key: list[tuple[str, int]] = []
+        path: Path | None = None  # None until the statement's `=`.
+        depth, header = 0, False
+        for token in _TOKEN.finditer(text + "\n"):
+            word = token[0]
+            if word == "\n" and not depth:
+                if header:
+                    table = self._note_key((), key)
+                key, path, header = [], None, False
+            elif word in "[{]}":
+                depth += 1 if word in "[{" else -1
+                header = path is None
+            elif word == "=" and path is None:
+                path = self._note_key(table, key)
+            elif word[0] not in "#=\n":
+                value, offset = _unquote(word, token.start())
+                if path is None:
+                    key.append((value, offset))
+                else:
+                    self._words.setdefault(value, []).append((path, offset))
+
+    def _note_key(self, table: Path, key: list[tuple[str, int]]) -> Path:
+        for word, offset in key:
+            table = (*table, word)
+            self._words.setdefault(word, []).append((table, offset))
+        return table
+
+    def take(self, path: Path, word: str) -> tuple[int, int]:
+        """The next place of a string in the value at `path`, or of that path's last key."""
+        places = self._words.get(word, [])
+        matches = [one for one in places if one[0] == path[: len(one[0])]]
+        if not matches:
+            return 1, 1
+        nearest = max(matches, key=lambda one: len(one[0]))
+        places.remove(nearest)
+        return place_of(self._text, nearest[1])
+
+
+def place_of(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+
+def _unquote(token: str, offset: int) -> tuple[str, int]:
+    if token[0] not in "'\"":
+        return token, offset
+    plain = "\\" not in token and token[:3] != token[0] * 3
+    value = token[1:-1] if plain else tomllib.loads(f"v = {token}")["v"]
+    return value, offset + len(token) - len(token.lstrip("'\" \t\n"))

@@ -1,0 +1,130 @@
+"""What all the readers of requirement files share, and what they find."""
+
+from __future__ import annotations
+
+import os
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+
+from flake8_apiverify.notices import Notices
+from flake8_apiverify.project import disk
+from flake8_apiverify.project.config import Configs, distribution_name, skipped
+from flake8_apiverify.project.requirements.model import IndexOption
+from flake8_apiverify.project.requirements.versions import Markers
+from flake8_apiverify.text import Unreadable
+
+NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
+
+
+class Role(IntEnum):
+    """What a mention of a distribution means."""
+
+    LOCK = 0
+    #: Holds for every installation of the project.
+    MAIN = 1
+    #: An extra, a group or a side file, which an installation may leave out.
+    OPTIONAL = 2
+    #: Narrows the version of something that is required, but requires nothing.
+    CONSTRAINT = 3
+    #: Replaces the versions that others ask for, but requires nothing.
+    OVERRIDE = 4
+    #: Needed only to build the project, in an environment of its own.
+    BUILD = 5
+
+
+class Entry(NamedTuple):
+    """One mention of a distribution in one file."""
+
+    name: str
+    file: str
+    role: Role
+    specifier: str = ""
+    extras: tuple[str, ...] = ()
+    applies: bool = True
+    from_index: bool = True
+    index: str = ""  # type: ignore[assignment]
+    hashes: tuple[str, ...] = ()
+    line: int = 1
+    column: int = 1
+
+
+class Reading:
+    """One pass over a project's files. It notes each file read, so its result can be cached."""
+
+    def __init__(self, configs: Configs, python: tuple[int, ...]) -> None:
+        self._watch = configs.watch
+        self._configs = configs
+        self.markers = Markers(python)
+        self.notices = Notices()
+        self.entries: list[Entry] = []
+        self.options: list[IndexOption] = []
+        self.local_projects: list[str] = []
+        self.inputs: list[str] = []
+        #: The requirement files that have been read, and in which role.
+        self.visited: set[tuple[str, Role]] = set()
+
+    def text(self, path: str) -> str | None:
+        """A file's text, or None if it is missing. One that is unreadable counts as empty."""
+        self.inputs.append(path)
+        content = self._watch(disk.content, path)
+        try:
+            return None if content is None else disk.decode(content)
+        except Unreadable as error:
+            self.notices.add(skipped(error), path)
+            return ""
+
+    def parse(
+        self, text: str, file: str, role: Role, place: tuple[int, int] = (1, 1)
+    ) -> Entry | None:
+        """A standard requirement, such as `pandas[excel]>=2; python_version > "3.9"`."""
+        try:
+            parsed = Requirement(text.strip())
+        except (ValueError, RecursionError):
+            self.reject(file, place[0])
+            return None
+        if parsed.url:
+            self.local(parsed.url, os.path.dirname(file))
+        return Entry(
+            parsed.name,
+            file,
+            role,
+            str(parsed.specifier),
+            tuple(sorted(parsed.extras)),
+            self.markers.hold(str(parsed.marker or "")),
+            from_index=not parsed.url,
+            line=place[0],
+            column=place[1],
+        )
+
+    def add(self, entry: Entry | None) -> None:
+        if entry:
+            self.entries.append(entry)
+
+    def reject(self, file: str, line: int) -> None:
+        # The line itself is not shown, since it may hold a password.
+        cause = "skipped, since it is not a valid requirement; write one such as name>=1.0"
+        self.notices.add(cause, f"{file}:{line}" if file else "a script or notebook")
+
+    def local(self, location: str, folder: str) -> str:
+        """Note a project that is required by its path, and return its name if that is known."""
+        path = re.sub(r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\})", ".", location)
+        if path.startswith("file:"):
+            from urllib.request import url2pathname
+
+            path = url2pathname(re.sub(r"^file:(?://)?", "", path).partition("#")[0])
+        if "://" in path or not folder or "\0" in path:
+            return ""
+        path = disk.resolve(folder, path.partition("#")[0])
+        manifests = [self.text(os.path.join(path, n)) for n in ("pyproject.toml", "setup.py")]
+        if manifests == [None, None]:
+            return ""
+        self.local_projects.append(path)
+        return self.name_of(path)
+
+    def name_of(self, folder: str) -> str:
+        for name in ("pyproject.toml", "setup.cfg", "setup.py"):
+            self.inputs.append(os.path.join(folder, name))
+        return distribution_name(self._configs, folder)

@@ -1,0 +1,71 @@
+"""Questions about versions, specifiers and markers, which need packaging."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from packaging.markers import Marker, default_environment
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+_TRUE = "python_version != '0'"
+_QUOTED = r"""(?:"[^"]*"|'[^']*')"""
+_SELECTION = re.compile(
+    rf"\bextra\s*[=!]=\s*{_QUOTED}|{_QUOTED}\s*[=!]=\s*extra\b"
+    rf"|{_QUOTED}\s*(?:not\s+)?in\s+(?:extras|dependency_groups)\b"
+)
+
+
+def fits(version: str, specifier: str) -> bool:
+    """Whether a specifier allows a version. One that cannot be compared gets the benefit."""
+    try:
+        return SpecifierSet(specifier).contains(Version(version), prereleases=True)
+    except ValueError:
+        return True
+
+
+def satisfiable(specifier: str) -> bool:
+    """Whether any version fits. If one does, so does one at or just above some bound."""
+    return any(fits(version, specifier) for version in _near_bounds(specifier))
+
+
+def _near_bounds(specifier: str) -> Iterator[str]:
+    yield "0"
+    for clause in SpecifierSet(specifier):
+        try:
+            bound = Version(clause.version.removesuffix(".*"))
+        except InvalidVersion:
+            yield clause.version
+            continue
+        *start, last = bound.release
+        following = ".".join(map(str, (*start, last + 1)))
+        yield from (str(bound), f"{bound.base_version}.0.0.0.1", f"{bound.epoch}!{following}")
+
+
+class Markers:
+    """Evaluates markers for the project's Python, on this platform."""
+
+    def __init__(self, python: tuple[int, ...]) -> None:
+        # Where the micro version is unknown, a recent one is the better guess.
+        full = ".".join(map(str, (*python, 99)[:3]))
+        self._environment = {
+            **{name: str(value) for name, value in default_environment().items()},
+            "python_version": "{}.{}".format(*python),
+            "python_full_version": full,
+            "implementation_version": full,
+        }
+        self._known = {"": True}
+
+    def hold(self, marker: str) -> bool:
+        """Any extra or group may be selected, and a marker that makes no sense is ignored."""
+        if marker not in self._known:
+            try:
+                holds = Marker(_SELECTION.sub(_TRUE, marker)).evaluate(self._environment)
+            except (ValueError, KeyError, RecursionError):
+                holds = True
+            self._known[marker] = holds
+        return self._known[marker]
+
+    def python_fits(self, specifier: str) -> bool:
+        return fits(self._environment["python_full_version"], specifier)
