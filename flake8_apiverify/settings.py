@@ -103,7 +103,7 @@ def _items(value: object, separators: str, expected: str) -> list[str]:
     parts = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(part, str | os.PathLike) for part in parts):
         raise ValueError(expected)
-    text = "\n".join(map(os.fspath, parts)).translate(dict.fromkeys(map(ord, separators), "\n"))
+    text = "\n".join(map(str, parts)).translate(dict.fromkeys(map(ord, separators), "\n"))
     return list(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))
 
 

@@ -3,5 +3,14 @@
 from flake8_apiverify.project.distribution import Distribution, canonical
 from flake8_apiverify.project.environment import Environment
 from flake8_apiverify.project.project import Project, Projects
+from flake8_apiverify.project.requirements import Required, Requirements
 
-__all__ = ["Distribution", "Environment", "Project", "Projects", "canonical"]
+__all__ = [
+    "Distribution",
+    "Environment",
+    "Project",
+    "Projects",
+    "Required",
+    "Requirements",
+    "canonical",
+]

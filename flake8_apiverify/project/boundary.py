@@ -8,7 +8,7 @@ from flake8_apiverify.project import disk
 from flake8_apiverify.project.config import Configs, strings, table
 
 _REPOSITORIES = (".git", ".hg", ".jj")
-_MARKERS = (*_REPOSITORIES, "pyproject.toml", "Pipfile", "pixi.toml", ".venv", "venv/pyvenv.cfg")
+_MARKERS = ("pyproject.toml", "Pipfile", "pixi.toml", *_REPOSITORIES, ".venv", "venv/pyvenv.cfg")
 #: These also lie in packages and in side folders, where they start no project.
 _WEAK_MARKERS = (
     *("setup.py", "setup.cfg", "tox.ini", "requirements.txt", "requirements.in"),
@@ -22,19 +22,24 @@ def is_package(folder: str) -> bool:
     return os.path.isfile(stem) or os.path.isfile(stem + "i")
 
 
-def is_marked(folder: str) -> bool:
-    if _holds(folder, _MARKERS):
-        return True
+def marker_in(folder: str) -> str:
+    """The file that makes a folder the root of a project, if any."""
+    if marker := _first(folder, _MARKERS):
+        return marker
     side = os.path.basename(folder).lower() in SIDE_FOLDERS
-    return not side and _holds(folder, _WEAK_MARKERS) and not is_package(folder)
+    return "" if side or is_package(folder) else _first(folder, _WEAK_MARKERS)
+
+
+def is_marked(folder: str) -> bool:
+    return bool(marker_in(folder))
 
 
 def is_repository(folder: str) -> bool:
-    return _holds(folder, _REPOSITORIES)
+    return bool(_first(folder, _REPOSITORIES))
 
 
-def _holds(folder: str, names: tuple[str, ...]) -> bool:
-    return any(os.access(f"{folder}{os.sep}{name}", os.F_OK) for name in names)
+def _first(folder: str, names: tuple[str, ...]) -> str:
+    return next((name for name in names if os.access(f"{folder}{os.sep}{name}", os.F_OK)), "")
 
 
 def is_shared(folder: str) -> bool:

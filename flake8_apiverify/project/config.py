@@ -59,6 +59,7 @@ class Configs:
         whole = parse(text)
         kept = {name: whole[name] for name in whole if name.partition(".")[0] in _TABLES}
         kept["tool"] = {name: one for name, one in table(whole, "tool").items() if name in _TOOLS}
+        table(kept, "project").pop("urls", None)
         # Through JSON, so that dates are the same cold and warm.
         known = json.loads(json.dumps(kept, default=str))
         store(self.cache, key, known)

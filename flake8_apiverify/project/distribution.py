@@ -87,7 +87,7 @@ class Distribution:
             return tuple(disk.resolve(self.site, path) for path in paths)
         folders = [self.site, *(path for name, path in self.targets if not name)]
         stems = [os.path.join(folder, name) for folder in folders for name in self.top_levels]
-        found = []
+        found: list[str] = []
         for stem in stems + [path for name, path in self.targets if name]:
             found += filter(os.path.isfile, (stem + suffix for suffix in suffixes))
             for folder, _, names in os.walk(stem):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,9 +28,7 @@ def ask_pip(folders: list[str]) -> dict[str, str] | None:
         return {}
     try:
         with _variables():
-            import pip_api
-
-            found = pip_api.installed_distributions(paths=list(folders))
+            found = importlib.import_module("pip_api").installed_distributions(paths=folders)
         return {canonical(name): str(one.version) for name, one in found.items()}
     except (Exception, SystemExit):
         # A second witness that fails, for whatever reason, is merely absent.

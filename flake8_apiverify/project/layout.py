@@ -125,10 +125,10 @@ def _system_sites(prefix: str, version: tuple[int, ...]) -> list[str]:
     # Debian and Fedora keep what pip installs below /usr/local, ahead of their own packages.
     local = _libraries(os.path.join(prefix, "local"), version)
     own = _libraries(prefix, version)
-    debian = [*local, os.path.join(prefix, "lib", "python3"), *own]
-    debian = [os.path.join(folder, "dist-packages") for folder in debian]
+    debian = [os.path.join(x, "dist-packages") for x in (*local, f"{prefix}/lib/python3")]
+    # Not judged by `own`: a Python built into /usr/local shares that folder with Debian's.
     if any(map(os.path.isdir, debian)):
-        return sites + debian
+        return sites + debian + [os.path.join(folder, "dist-packages") for folder in own]
     return sites + [os.path.join(folder, "site-packages") for folder in (*local, *own)]
 
 

@@ -47,7 +47,7 @@ def outside(root: str, configs: Configs) -> Iterator[Candidate]:
 
 def _other_venvs(root: str) -> list[str]:
     paths = (os.path.join(root, name) for name in disk.listing(root) if "env" in name.lower())
-    return [path for path in paths if os.path.isfile(os.path.join(path, "pyvenv.cfg"))]
+    return [path for path in (*paths, root) if os.path.isfile(os.path.join(path, "pyvenv.cfg"))]
 
 
 def _poetry(root: str, configs: Configs) -> Iterator[str]:

@@ -15,11 +15,11 @@ from flake8_apiverify.project import boundary, discovery, disk, managers, python
 from flake8_apiverify.project.config import Configs, dig
 from flake8_apiverify.project.environment import Environment, is_site, python_path
 from flake8_apiverify.project.layout import Layout, layout_of
+from flake8_apiverify.project.requirements import Requirements, of_project, of_script
 from flake8_apiverify.text import digest
 
 if TYPE_CHECKING:
     from flake8_apiverify.cache import Cache
-    from flake8_apiverify.project.requirements import Requirements
 
 #: How many folders are searched for modules when nothing marks the project's root.
 MAX_UNMARKED_FOLDERS = 2000
@@ -133,14 +133,10 @@ class Project:
 
     @cached_property
     def requirements(self) -> Requirements:
-        from flake8_apiverify.project.requirements import of_project
-
         return of_project(self)
 
     def requirements_for(self, text: str, extra_lines: Iterable[str] = ()) -> Requirements:
         """With a script's inline metadata and a notebook's `%pip` lines laid over the project's."""
-        from flake8_apiverify.project.requirements import of_script
-
         return of_script(self, text, tuple(extra_lines))
 
     def _forget_tree(self) -> None:

@@ -98,8 +98,16 @@ def _role(name: str) -> Role:
     name = name.lower()
     side = _SIDE_WORDS.search(name) or name.startswith(("test/", "tests/"))
     if "constraints" in name:
-        return Role.BUILD if side else Role.CONSTRAINT
+        return Role.ASIDE if side else Role.CONSTRAINT
     return Role.OPTIONAL if side else Role.MAIN
+
+
+def _is_public(index: str) -> bool:
+    if not index:
+        return True
+    from flake8_apiverify.index.locations import Location
+
+    return Location(index, trusted=False).public
 
 
 def _result(project: Project, reading: Reading, own: set[str], unfiled: str) -> dict[str, Any]:
@@ -118,6 +126,9 @@ def _result(project: Project, reading: Reading, own: set[str], unfiled: str) -> 
         for key, entries in mentions.items()
         if key not in own
     }
+    if all(_is_public(one.index) for one in decided.values() if one):
+        # Locks name the public index as a matter of course, which ties nothing to it.
+        decided = {key: one and one._replace(index="") for key, one in decided.items()}
     elsewhere = own | {key for key, one in decided.items() if one and not one.from_index}
     lines = {
         (one.name, one.file, one.line, one.column, one.from_index and key not in elsewhere)

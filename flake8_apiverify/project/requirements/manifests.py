@@ -17,7 +17,7 @@ _LISTS = {
     ("project", "dependencies"): Role.MAIN,
     ("project", "optional-dependencies", "*"): Role.OPTIONAL,
     ("dependency-groups", "*"): Role.OPTIONAL,
-    ("build-system", "requires"): Role.BUILD,
+    ("build-system", "requires"): Role.ASIDE,
     ("tool", "uv", "dev-dependencies"): Role.OPTIONAL,
     ("tool", "uv", "constraint-dependencies"): Role.CONSTRAINT,
     ("tool", "uv", "override-dependencies"): Role.OVERRIDE,

@@ -54,9 +54,8 @@ class Line(NamedTuple):
 class IndexOption(NamedTuple):
     """An index line of a requirement file. Variables in it are left unexpanded."""
 
-    #: The long form: `--index-url`, `--extra-index-url`, `--no-index`, `--find-links` or
-    #: `--trusted-host`.
-    flag: str
+    #: `index-url`, `extra-index-url`, `no-index`, `find-links` or `trusted-host`.
+    name: str
     value: str
     file: str
 

@@ -122,7 +122,7 @@ class _Statement:
         if flag in _TAKE_VALUE and not value:
             self._reading.reject(self._file, self._line)
         elif flag in _INDEX_FLAGS:
-            self._reading.options.append(IndexOption(flag, value, self._file))
+            self._reading.options.append(IndexOption(flag[2:], value, self._file))
         elif flag == "--editable":
             self.requirement(value, column, editable=True)
         elif flag in ("--requirement", "--constraint"):

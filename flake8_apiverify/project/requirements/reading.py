@@ -31,8 +31,8 @@ class Role(IntEnum):
     CONSTRAINT = 3
     #: Replaces the versions that others ask for, but requires nothing.
     OVERRIDE = 4
-    #: Needed only to build the project, in an environment of its own.
-    BUILD = 5
+    #: Concerns another environment, such as the one that builds the project.
+    ASIDE = 5
 
 
 class Entry(NamedTuple):

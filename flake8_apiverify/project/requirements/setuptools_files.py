@@ -17,7 +17,7 @@ _KEYWORDS = {
     "install_requires": Role.MAIN,
     "tests_require": Role.OPTIONAL,
     "extras_require": Role.OPTIONAL,
-    "setup_requires": Role.BUILD,
+    "setup_requires": Role.ASIDE,
 }
 
 
