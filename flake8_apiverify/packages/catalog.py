@@ -9,7 +9,7 @@ import os
 import re
 from functools import cache
 
-_DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data")
+DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data")
 _SEPARATORS = re.compile(r"[-_.]+")
 
 
@@ -53,6 +53,11 @@ def import_names() -> dict[str, tuple[str, ...]]:
     return {name: tuple(row.split()) for name, row in _rows("import-names").items()}
 
 
+def module_spelt_like(name: str) -> str:
+    """The module of that table whose name is `name` but for case and separators, else ""."""
+    return _modules_by_key().get(canonical(name), "")
+
+
 def is_host_module(import_name: str) -> bool:
     """Whether a program that embeds Python, or a system package, supplies this module."""
     return _row("host-modules", import_name.partition(".")[0]) is not None
@@ -90,6 +95,11 @@ def _row(table: str, key: str) -> str | None:
 
 
 @cache
+def _modules_by_key() -> dict[str, str]:
+    return {canonical(module): module for module in _rows("import-names")}
+
+
+@cache
 def _ordinary_words() -> frozenset[str]:
     lines = _text("ordinary-words").split("\n")
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
@@ -104,5 +114,5 @@ def _rows(table: str) -> dict[str, str]:
 @cache
 def _text(table: str) -> str:
     """The table with a line break before each row and a space after its last word."""
-    with open(os.path.join(_DATA, f"{table}.txt"), encoding="utf-8") as file:
+    with open(os.path.join(DATA, f"{table}.txt"), encoding="utf-8") as file:
         return f"\n{file.read()}\n".replace("\n", " \n")

@@ -16,11 +16,10 @@ if TYPE_CHECKING:
     from flake8_apiverify.project import Project
 
 
-def check_requirements(project: Project, index: WheelIndex) -> list[Finding]:
-    """A finding for each line of the project's requirement files that names a suspect."""
+def findings_in_requirements(project: Project, index: WheelIndex) -> list[Finding]:
     lines = [line for line in project.requirements.lines() if line.from_index]
     names = sorted({line.name for line in lines})
-    suspicions = {name: vet_distribution(name, project, index) for name in names}
+    suspicions = {name: suspicion_of(name, project, index) for name in names}
     return [
         _finding(os.path.join(project.root, line.file), line.line, line.column, suspicion)
         for line in lines
@@ -28,8 +27,7 @@ def check_requirements(project: Project, index: WheelIndex) -> list[Finding]:
     ]
 
 
-def vet_distribution(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
-    """What speaks against installing `name` from an index, if anything does."""
+def suspicion_of(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
     if catalog.is_popular(name) and not catalog.meant_by(name):
         return None
     if trust.is_allowed(name, project) or trust.is_own(name, project, project.requirements):
@@ -61,14 +59,14 @@ def _module_name(name: str, project: Project) -> Suspicion | None:
         hop = Hop("table", f"{key!r} is a module of the standard library", "medium")
         claim = "is the name of a standard module"
         return suspect(name, project, claim, (hop,), advice="it needs no installing")
-    if catalog.is_ordinary_word(key):
+    module = originals.renamed_modules().get(key, "")
+    suppliers = catalog.distributions_for(module)
+    # The maker of `zope-interface` may well publish a `zope` too.
+    if not suppliers or any(f"{supplier}-".startswith(f"{key}-") for supplier in suppliers):
         return None
-    for module, suppliers in catalog.import_names().items():
-        if catalog.canonical(module) == key and key not in suppliers:
-            hop = Hop("table", f"the module {module!r} comes from {suppliers[0]!r}", "medium")
-            claim = "is the import name of another distribution"
-            return suspect(name, project, claim, (hop,), meant=suppliers[0])
-    return None
+    hop = Hop("table", f"the module {module!r} comes from {suppliers[0]!r}", "medium")
+    claim = "is the import name of another distribution"
+    return suspect(name, project, claim, (hop,), meant=suppliers[0])
 
 
 def _lookalike(name: str, project: Project) -> Suspicion | None:
@@ -85,9 +83,7 @@ def _lookalike(name: str, project: Project) -> Suspicion | None:
 
 def _in_bad_standing(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
     key = catalog.canonical(name)
-    required = project.requirements.get(key)
-    # A requirement tied to an index of its own must not be named to the others.
-    if catalog.is_host_module(key.replace("-", "_")) or (required and required.index):
+    if catalog.is_host_module(key.replace("-", "_")):
         return None
     objection = objection_to(name, index)
     # What is installed exists, wherever it came from.

@@ -14,25 +14,18 @@ from flake8_apiverify.packages.suspicion import Suspicion, suspect
 
 if TYPE_CHECKING:
     from flake8_apiverify.index import WheelIndex
-    from flake8_apiverify.project import Project, Requirements
+    from flake8_apiverify.project import Project
+    from flake8_apiverify.project.requirements import Requirements
 
 #: Modules that a build writes, so that a fresh checkout lacks them.
 _GENERATED = ("_pb2", "_pb2_grpc", "_rc")
 _FILLER_WORDS = frozenset({"py", "python", "lib", "sdk", "api", "client", "core", "utils"})
 
 
-def vet_import(
-    name: str,
-    project: Project,
-    index: WheelIndex,
-    requirements: Requirements,
-    *,
-    provider: str = "",
+def suspicion_of(
+    name: str, project: Project, index: WheelIndex, requirements: Requirements, provider: str
 ) -> Suspicion | None:
-    """What speaks against importing `name`, which `provider` supplies if anything does."""
-    name = name.partition(".")[0]
-    if provider and catalog.is_popular(provider):
-        return None
+    """For a top-level name that no popular distribution is known to supply."""
     if trust.is_allowed(name, project) or catalog.is_host_module(name):
         return None
     if provider:
@@ -103,7 +96,7 @@ def _in_other_case(name: str, project: Project) -> str:
         return lower
     if environment is None or catalog.distributions_for(name):
         return ""
-    spellings = [lower, *(module for module in catalog.import_names() if module.lower() == lower)]
+    spellings = (lower, catalog.module_spelt_like(name) or lower)
     return next((one for one in spellings if one != name and environment.providers(one)), "")
 
 
@@ -122,7 +115,7 @@ def _in_bad_standing(
         return None
     absent, chain = _absence(name, project)
     if unread := sorted(_unread_suppliers(project, requirements)):
-        detail = f"the modules of {', '.join(unread[:5])} are unknown, and might include it"
+        detail = f"requirements that we may not have read could supply it: {', '.join(unread[:5])}"
         chain += (Hop("requirement", detail, "medium"),)
     claim = f"{absent}, and {objection.claim}"
     if objection.kind == "missing":

@@ -23,7 +23,7 @@ SEPARATORS = "its separators"
 ORDER = "the order of its words"
 AFFIX = "an added prefix or suffix"
 
-_PREFIXES = ("python-", "python3-", "py-", "py3-", "official-")
+_PREFIXES = ("python-", "python3-", "py-", "py3-", "official-", "python", "py")
 _SUFFIXES = ("-python", "-python3", "-py", "-py3", "-official", "-lib", "-dev", "-pkg", "-pip")
 _MOST_WORDS_REORDERED = 4
 
@@ -45,7 +45,7 @@ class Originals:
     def imitated_by(self, name: str) -> Resemblance | None:
         """The original that `name`, which the caller has found to be unknown, passes for."""
         name = catalog.canonical(name).strip("-")
-        if not name or catalog.is_ordinary_word(name):
+        if not name or all(map(catalog.is_ordinary_word, name.split("-"))):
             return None
         return next(self._resemblances(name), None)
 
@@ -62,8 +62,9 @@ class Originals:
             if other in famous:
                 yield Resemblance(other, ORDER)
         for stem in _without_affix(name):
-            if len(stem) > 3 and stem in famous and not catalog.is_ordinary_word(stem):
-                yield Resemblance(stem, AFFIX)
+            if len(stem) > 4 and not catalog.is_ordinary_word(stem):
+                others = (other for other in (stem, f"python-{stem}") if other != name)
+                yield from (Resemblance(other, AFFIX) for other in others if other in famous)
 
     def _near(self, joined: str) -> list[tuple[int, str]]:
         """A quick sieve: one edit leaves the start or the end of a name as it was."""

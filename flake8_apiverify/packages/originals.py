@@ -19,7 +19,7 @@ def popular_distribution_like(name: str) -> Resemblance | None:
 
 def popular_module_like(name: str) -> Resemblance | None:
     """As for distributions, but the original is spelt as it is imported."""
-    spellings = _renamed_modules()
+    spellings = renamed_modules()
     if found := Originals(list(spellings)).imitated_by(name):
         return found._replace(original=spellings[found.original])
     found = popular_distribution_like(name)
@@ -54,11 +54,12 @@ def _presumed_module(distribution: str) -> str:
     if module := catalog.imported_as(distribution):
         return module
     own_name = distribution.replace("-", "_")
+    table = catalog.import_names()
     # `python-jose` is `jose`, but `setuptools` is still itself for all its `pkg_resources`.
-    for module, suppliers in catalog.import_names().items():
-        if distribution == suppliers[0] and "_" in own_name and module[0] != "_":
-            return module
-    return own_name
+    if "_" not in own_name or own_name in table:
+        return own_name
+    renamed = (module for module in table if table[module][0] == distribution and module[0] != "_")
+    return next(renamed, own_name)
 
 
 @cache
@@ -67,7 +68,7 @@ def _popular_distributions() -> Originals:
 
 
 @cache
-def _renamed_modules() -> dict[str, str]:
+def renamed_modules() -> dict[str, str]:
     """The modules of well-known distributions that go by another name, by canonical spelling."""
     well_known = set(catalog.popular(3 * FAMOUS))
     return {

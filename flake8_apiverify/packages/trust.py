@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from flake8_apiverify.packages.catalog import canonical, is_popular
 
 if TYPE_CHECKING:
-    from flake8_apiverify.project import Project, Requirements
+    from flake8_apiverify.project import Project
+    from flake8_apiverify.project.requirements import Requirements
 
 _LEADING_NAME = re.compile(r"[\w.-]*")
 
