@@ -1,0 +1,58 @@
+"""Reads the code cells of a Jupyter notebook, in the order in which they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from flake8_apiverify.documents.document import Document, Place
+from flake8_apiverify.documents.files import parse_json, unify_line_ends
+from flake8_apiverify.documents.pieces import Piece, join
+from flake8_apiverify.text import Unreadable
+
+
+def from_notebook(text: str) -> Document:
+    notebook = parse_json(text)
+    cells = _field(notebook, "cells")
+    if cells is None and isinstance(sheets := _field(notebook, "worksheets"), list):
+        # The format before 2015.
+        cells = _field(sheets[0], "cells") if sheets else []
+    if not isinstance(cells, list):
+        raise Unreadable('it has no list of "cells", so it is not a notebook')
+    metadata = _field(notebook, "metadata")
+    language = _field(metadata, "language_info", "name") or _field(
+        metadata, "kernelspec", "language"
+    )
+    return join(_pieces(cells)) if _is_python(language) else Document("")
+
+
+def _pieces(cells: list[Any]) -> Iterator[Piece]:
+    for number, cell in enumerate(cells, 1):
+        kind = _field(cell, "cell_type")
+        if not isinstance(kind, str):
+            raise Unreadable(f'cell {number} has no "cell_type"')
+        if kind.strip().lower() != "code":
+            continue
+        if _is_python(_field(cell, "metadata", "vscode", "languageId")):
+            lines = _source(cell, number).split("\n")
+            places = [Place(number, at, 0, line) for at, line in enumerate(lines, 1)]
+            yield Piece(f"cell {number}", lines, places)
+
+
+def _source(cell: dict[str, Any], number: int) -> str:
+    source = cell.get("source", cell.get("input"))
+    if isinstance(source, list) and all(isinstance(part, str) for part in source):
+        source = "".join(source)
+    if not isinstance(source, str):
+        raise Unreadable(f'cell {number} has no text as its "source"')
+    return unify_line_ends(source.removeprefix("\ufeff"))
+
+
+def _is_python(language: object) -> bool:
+    return not language or "python" in str(language).lower()
+
+
+def _field(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
