@@ -1,0 +1,84 @@
+"""The flags that every command that checks files shares, and the runner that they describe."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Mapping
+from functools import partial
+
+from flake8_apiverify import settings
+from flake8_apiverify.checker import Checker
+from flake8_apiverify.hosts import flake8_config
+from flake8_apiverify.hosts.flake8_config import Flake8Config
+from flake8_apiverify.hosts.runner import Runner
+from flake8_apiverify.notices import Notices
+
+_AS_IN_FLAKE8 = {
+    "select": ("CODES", "report only codes with these prefixes"),
+    "extend-select": ("CODES", "add to select"),
+    "ignore": ("CODES", "leave out codes with these prefixes"),
+    "extend-ignore": ("CODES", "add to ignore"),
+    "per-file-ignores": ("GLOB:CODES", "leave out these codes in these files"),
+    "exclude": ("GLOBS", "files and folders to skip"),
+    "extend-exclude": ("GLOBS", "add to exclude"),
+}
+#: Each worker reads the libraries anew, so more of them gain little and cost memory.
+_MOST_JOBS = 16
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add `paths`, `--jobs`, flake8's options for choosing, and our settings."""
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders (default: .)")
+    parser.add_argument(
+        "-j", "--jobs", type=_jobs, default="auto", metavar="N", help="the most processes to use"
+    )
+    group = parser.add_argument_group("as in flake8, whose configuration is read too")
+    for name, (metavar, summary) in _AS_IN_FLAKE8.items():
+        group.add_argument(f"--{name}", metavar=metavar, help=summary)
+    group.add_argument(
+        "--disable-noqa", action="store_const", const="true", help="ignore noqa comments"
+    )
+    group.add_argument("--config", metavar="FILE", help="read this flake8 configuration")
+    group.add_argument("--isolated", action="store_true", help="read no flake8 configuration")
+    settings.add_arguments(parser)
+
+
+def runner_from(
+    arguments: argparse.Namespace,
+    notices: Notices,
+    *,
+    network: bool = True,
+    unverified: bool = False,
+    baseline: bool = True,
+) -> Runner:
+    config = config_from(arguments, notices)
+    make_checker = partial(Checker, overrides_from(arguments, config), network=network)
+    return Runner(
+        make_checker, notices, config, jobs=arguments.jobs, unverified=unverified, baseline=baseline
+    )
+
+
+def config_from(arguments: argparse.Namespace, notices: Notices) -> Flake8Config:
+    names = [*_AS_IN_FLAKE8, "disable-noqa"]
+    given = {name: getattr(arguments, name.replace("-", "_")) for name in names}
+    flags = {name: value for name, value in given.items() if value is not None}
+    file = None if arguments.isolated else arguments.config or flake8_config.find(os.curdir)
+    config = flake8_config.load(file, flags, notices)
+    if not config.selection.codes():
+        remedy = "add API to select, or take its prefix out of ignore"
+        notices.add(f"nothing was checked, since flake8's options leave no API code; {remedy}")
+    return config
+
+
+def overrides_from(arguments: argparse.Namespace, config: Flake8Config) -> Mapping[str, object]:
+    return {**config.overrides, **settings.overrides_from(arguments)}
+
+
+def _jobs(text: str) -> int:
+    if text == "auto":
+        allowed = getattr(os, "sched_getaffinity", None)
+        return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_JOBS)
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor 'auto'")
+    return int(text)

@@ -1,0 +1,93 @@
+"""The baseline file: how many findings for each symbol each file is allowed to keep."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from flake8_apiverify import atomic
+from flake8_apiverify.documents.files import parse_json, read_large
+from flake8_apiverify.findings import Finding
+from flake8_apiverify.hosts.compare import beyond
+from flake8_apiverify.hosts.outcome import FileReport
+from flake8_apiverify.notices import UsageError
+from flake8_apiverify.text import Unreadable
+
+VERSION = 1
+
+
+class Baseline:
+    """Paths start from the baseline's own folder, so it holds in any checkout."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._folder = os.path.dirname(os.path.realpath(path))
+        self._files: dict[str, dict[str, int]] = {}
+
+    @classmethod
+    def read(cls, path: str) -> Baseline:
+        baseline = cls(path)
+        try:
+            baseline._files = _entries(parse_json(read_large(path)))
+        except Unreadable as cause:
+            if not os.path.lexists(path):
+                remedy = "make it with `apiverify check --write-baseline FILE`"
+                raise UsageError(f"the baseline {path} does not exist; {remedy}") from None
+            remedy = "mend it, or delete it and write it again"
+            raise UsageError(f"the baseline {path} cannot be used: {cause}; {remedy}") from None
+        return baseline
+
+    def new_among(self, path: str, findings: Sequence[Finding]) -> list[Finding]:
+        return beyond(self._files.get(self._name(path), {}), findings)
+
+    def record(self, reports: Iterable[FileReport]) -> None:
+        """Replace the entries of the files that were checked, and drop those of deleted files."""
+        for report in reports:
+            if not report.problem:
+                counts = Counter(finding.symbol for finding in report.findings)
+                self._files[self._name(report.path)] = counts
+        self._files = {
+            name: counts
+            for name, counts in self._files.items()
+            if counts and os.path.exists(os.path.join(self._folder, name))
+        }
+
+    def write(self) -> None:
+        files = {name: dict(sorted(counts.items())) for name, counts in sorted(self._files.items())}
+        text = json.dumps({"version": VERSION, "files": files}, indent=2) + "\n"
+        try:
+            target = os.path.realpath(self.path)
+            mode = os.stat(target).st_mode if os.path.exists(target) else 0o644
+            atomic.replace(target, text.encode(), mode)
+        except OSError as error:
+            cause = error.strerror
+            raise UsageError(f"the baseline {self.path} cannot be written ({cause})") from None
+
+    def _name(self, path: str) -> str:
+        folder, name = os.path.split(os.path.abspath(path))
+        path = os.path.join(os.path.realpath(folder), name)
+        # On Windows no relative path leads to another drive.
+        with contextlib.suppress(ValueError):
+            path = os.path.relpath(path, self._folder)
+        return path.replace(os.sep, "/")
+
+
+def _entries(data: object) -> dict[str, dict[str, int]]:
+    if not isinstance(data, dict) or "version" not in data:
+        raise Unreadable('it has no "version", so it is not a baseline')
+    if data["version"] != VERSION:
+        raise Unreadable(f"its version is {data['version']!r:.20}, and we read version {VERSION}")
+    files = data.get("files")
+    if not isinstance(files, dict):
+        raise Unreadable('it has no table of "files"')
+    for name, counts in files.items():
+        if not isinstance(counts, dict) or not all(map(_is_count, counts.values())):
+            raise Unreadable(f"the entry for {name!r:.80} does not map symbols to whole numbers")
+    return files
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, int | float) and value >= 0 and value % 1 == 0

@@ -1,0 +1,46 @@
+"""Tells which findings are new. A finding is the same one wherever in its file it has moved."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from flake8_apiverify.findings import Finding
+from flake8_apiverify.hosts.outcome import FileReport
+
+Key = TypeVar("Key")
+
+
+def new_findings(before: Iterable[Finding], after: Sequence[Finding]) -> list[Finding]:
+    """Those of `after` that exceed the count of their file and symbol in `before`."""
+    known = Counter((finding.path, finding.symbol) for finding in before)
+    return [finding for finding in after if not _spend(known, (finding.path, finding.symbol))]
+
+
+def beyond(counts: Mapping[str, int], findings: Sequence[Finding]) -> list[Finding]:
+    """Those of one file's findings that exceed the count for their symbol: the last ones."""
+    known = Counter(counts)
+    return [finding for finding in findings if not _spend(known, finding.symbol)]
+
+
+def new_in_file(before: FileReport, after: FileReport) -> list[Finding]:
+    """What is new between two versions of a file, whatever their names.
+
+    Lines that read the same are paired first, so that of two uses of one symbol the one that was
+    just written is reported.
+    """
+    lines = Counter((old.symbol, before.quote(old).strip()) for old in before.findings)
+    changed = [
+        finding
+        for finding in after.findings
+        if not _spend(lines, (finding.symbol, after.quote(finding).strip()))
+    ]
+    return beyond(Counter(symbol for symbol, _ in lines.elements()), changed)
+
+
+def _spend(counts: Counter[Key], key: Key) -> bool:
+    if counts[key] <= 0:
+        return False
+    counts[key] -= 1
+    return True

@@ -1,0 +1,136 @@
+"""API002 where a package is asked for: in requirement files, and on a notebook's install lines."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from flake8_apiverify import __version__
+from flake8_apiverify.documents import Document
+from flake8_apiverify.documents.files import decode_prose
+from flake8_apiverify.findings import Finding, Status, from_stored, to_stored
+from flake8_apiverify.notices import Notices
+from flake8_apiverify.text import read_bytes
+
+if TYPE_CHECKING:
+    from flake8_apiverify.checker import Checker
+    from flake8_apiverify.index import WheelIndex
+    from flake8_apiverify.project import Project
+
+_ENDINGS = (".toml", ".txt", ".in", ".pip", ".cfg", ".lock", ".yml", ".yaml", "pipfile")
+
+
+def may_declare(path: str) -> bool:
+    """Whether a file is of a kind that holds requirements, and so no Python."""
+    return path.lower().endswith(_ENDINGS)
+
+
+def read(path: str) -> Document:
+    """The file's text, in which to look for comments and source lines."""
+    return Document(decode_prose(read_bytes(path)))
+
+
+class _Declared(NamedTuple):
+    files: list[str]
+    findings: list[Finding]
+
+
+class Declarations:
+    def __init__(self, checker: Checker, notices: Notices) -> None:
+        self._checker = checker
+        self._notices = notices
+        self._by_root: dict[str, _Declared] = {}
+
+    def includes(self, path: str) -> bool:
+        """Whether the file's project takes requirements from it."""
+        return os.path.abspath(path) in self._declared(path).files
+
+    def findings_in(self, path: str, document: Document) -> list[Finding]:
+        if document.installs:
+            return list(self._in_installs(path, document))
+        if not may_declare(path) and os.path.basename(path) != "setup.py":
+            return []
+        absolute = os.path.abspath(path)
+        found = [one for one in self._declared(path).findings if one.path == absolute]
+        # They were read from the disk, and an editor's text may have changed since.
+        if found and not may_declare(path) and read(path).text != document.text:
+            return []
+        return [replace(one, path=path) for one in found]
+
+    def _declared(self, path: str) -> _Declared:
+        project = self._checker.projects.of(path)
+        if project.root not in self._by_root:
+            key = f"declarations:{__version__}:{project.root}:{project.stamp}"
+            self._by_root[project.root] = self._recall(key, project) or self._vet(key, project)
+        return self._by_root[project.root]
+
+    def _recall(self, key: str, project: Project) -> _Declared | None:
+        """The cached findings, if the index still says what they rest on."""
+        stored: Any = self._checker.cache.get(key)
+        try:
+            for name, standing in stored["standings"].items():
+                if list(self._checker.index_for(project).standing(name)) != standing:
+                    return None
+            self._notices.extend(stored["notices"])
+            return _Declared(list(stored["files"]), [*map(from_stored, stored["findings"])])
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return None
+
+    def _vet(self, key: str, project: Project) -> _Declared:
+        from flake8_apiverify.packages import check_requirements
+
+        earlier = self._notices.drain()
+        lines = project.requirements.lines()
+        from_reading = self._notices.drain()
+        self._notices.extend(earlier + from_reading)
+
+        files = sorted({os.path.abspath(os.path.join(project.root, line.file)) for line in lines})
+        index = _RecordingIndex(self._checker.index_for(project))
+        findings = [
+            replace(finding, path=os.path.abspath(finding.path))
+            for finding in check_requirements(project, cast("WheelIndex", index))
+        ]
+        stored = {
+            "files": files,
+            "findings": [*map(to_stored, findings)],
+            "standings": index.standings,
+            "notices": from_reading,
+        }
+        self._checker.cache.set(key, stored)
+        return _Declared(files, findings)
+
+    def _in_installs(self, path: str, document: Document) -> Iterator[Finding]:
+        from flake8_apiverify.packages import vet_distribution
+
+        project = self._checker.projects.of(path)
+        for requirement, line in document.installs:
+            name = re.split(r"[^\w.-]", requirement)[0]
+            if suspicion := vet_distribution(name, project, self._checker.index_for(project)):
+                yield Finding(
+                    path,
+                    line,
+                    document.column_of(name, line),
+                    "API002",
+                    name,
+                    Status.NOT_FOUND_IN_TARGET_VERSION,
+                    suspicion.message,
+                    suspicion.scope,
+                    suspicion.evidence,
+                    suspicion.suggestion,
+                    suspicion.chain,
+                )
+
+
+class _RecordingIndex:
+    """Notes what the index said about each name, which is all that vetting asks of it."""
+
+    def __init__(self, index: WheelIndex) -> None:
+        self._index = index
+        self.standings: dict[str, object] = {}
+
+    def standing(self, name: str) -> object:
+        self.standings[name] = self._index.standing(name)
+        return self.standings[name]

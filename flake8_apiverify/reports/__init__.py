@@ -1,0 +1,22 @@
+"""The formats in which findings are printed: one module each, with `render(report) -> str`."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import TextIO
+
+from flake8_apiverify.hosts.outcome import Report
+
+FORMATS = ("text", "full", "json", "sarif", "github")
+
+
+def write(report: Report, format: str = "text", stream: TextIO | None = None) -> None:
+    """Print a report, by default to standard output."""
+    stream = stream or sys.stdout
+    module = importlib.import_module(f"{__name__}.{format}")
+    options = {"colour": module.wants_colour(stream)} if format == "full" else {}
+    text = module.render(report, **options)
+    # A name that the terminal's encoding lacks must not cost the user the report.
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
