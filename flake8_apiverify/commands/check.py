@@ -1,0 +1,111 @@
+"""`apiverify check`: flake8's findings and suppressions, without flake8's cost."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+
+from flake8_apiverify import reports
+from flake8_apiverify.findings import ACTIONS
+from flake8_apiverify.hosts.arguments import add_arguments, overrides_from, runner_from
+from flake8_apiverify.hosts.outcome import FileReport, Report
+from flake8_apiverify.hosts.runner import Runner
+from flake8_apiverify.notices import Notices, UsageError
+
+_STDIN = "-"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--format", choices=reports.FORMATS, default="text", help="how to print (default: text)")
+    add(
+        "--fail-on",
+        choices=[*ACTIONS, "never"],
+        default="review",
+        help="the weakest action that gives exit status 1 (default: review)",
+    )
+    add("--stdin-display-name", default="stdin", metavar="PATH", help="the file that - stands for")
+    add("--force-exclude", action="store_true", help="skip named files that a search would skip")
+    adoption = parser.add_mutually_exclusive_group().add_argument
+    adoption("--diff", metavar="REF", help="report only what is new since this git revision")
+    adoption("--write-baseline", metavar="FILE", help="record the findings as known, and pass")
+    add("--no-baseline", action="store_true", help="also report what the baseline holds")
+    add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace, notices: Notices) -> int:
+    runner = runner_from(
+        arguments,
+        notices,
+        network=_may_use_network(arguments),
+        unverified=arguments.format == "json",
+        baseline=not arguments.no_baseline and arguments.write_baseline is None,
+    )
+    try:
+        if arguments.write_baseline is not None:
+            return _write_baseline(runner, arguments)
+        return _print_findings(runner, arguments)
+    finally:
+        # Spares the interpreter a last collection over all that the checker has read.
+        gc.freeze()
+
+
+def _may_use_network(arguments: argparse.Namespace) -> bool:
+    # An editor sends half-typed names, which are nobody's business.
+    return _STDIN not in arguments.paths
+
+
+def _print_findings(runner: Runner, arguments: argparse.Namespace) -> int:
+    if arguments.diff is None:
+        report = _check(runner, arguments)
+    else:
+        from flake8_apiverify.hosts.revision import Revision
+
+        revision = Revision(arguments.diff, _first_folder(arguments))
+        overrides = overrides_from(arguments, runner.config)
+        report = revision.only_new(
+            _check(runner, arguments), runner, overrides, _may_use_network(arguments)
+        )
+    if not report.files or not all(file.misused for file in report.files):
+        reports.write(report, arguments.format)
+    return report.exit_status(None if arguments.fail_on == "never" else arguments.fail_on)
+
+
+def _write_baseline(runner: Runner, arguments: argparse.Namespace) -> int:
+    from flake8_apiverify.hosts.baseline import Baseline
+
+    path = arguments.write_baseline
+    # Reading first keeps other files' entries, and refuses to overwrite what is no baseline.
+    is_new = not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path))
+    baseline = Baseline(path) if is_new else Baseline.read(path)
+    report = _check(runner, arguments)
+    if report.exit_status(None):
+        raise UsageError(f"the baseline {path} was not written, since the check could not run")
+    baseline.record(report.files)
+    baseline.write()
+    count = len(report.findings)
+    print(f"Recorded {count} finding{'' if count == 1 else 's'} in the baseline.")
+    return 0
+
+
+def _check(runner: Runner, arguments: argparse.Namespace) -> Report:
+    named = [path for path in arguments.paths if path != _STDIN]
+    files: list[FileReport] = []
+    if named or not arguments.paths:
+        found = runner.discover(named, force_exclude=arguments.force_exclude)
+        files += runner.check_files(found).files
+    if _STDIN in arguments.paths:
+        name = arguments.stdin_display_name
+        content = sys.stdin.buffer.read()
+        if name == "stdin" or not runner.discovery.skips(name, arguments.force_exclude):
+            files.append(runner.check_text(name, content))
+    return Report(files)
+
+
+def _first_folder(arguments: argparse.Namespace) -> str:
+    path: str = (arguments.paths or [os.curdir])[0]
+    if path == _STDIN:
+        path = arguments.stdin_display_name
+    return path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path))
