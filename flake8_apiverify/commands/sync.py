@@ -53,9 +53,10 @@ def run(arguments: argparse.Namespace, notices: Notices) -> int:
     index = WheelIndex(project, cache, notices, budget=Budget(math.inf), refresh=True)
 
     required = project.requirements.all()
-    wants = [want for one in required if (want := index.wanted(one))]
+    wants = [want for one in required if (want := index.wanted(one, project.requirements))]
     met = len(required) - len(wants)
-    popular = [Want(name) for name in catalog.popular(arguments.popular)]
+    options = project.requirements.index_options
+    popular = [Want(name, options=options) for name in catalog.popular(arguments.popular)]
     wheels, unavailable = _fetch_all(index, project, wants, popular)
     check_requirements(project, index)  # Leaves the index's word on each name in the cache.
     if arguments.scan:
@@ -78,7 +79,7 @@ def _fetch_all(
         while level := [want for want in dict.fromkeys([*wants, *popular]) if want not in seen]:
             seen.update(level)
             followed, wants = set(wants), []
-            bar.total += len(level)
+            bar.total = len(seen)
             for want, answer in _each(index.fetch, level):
                 bar.update()
                 if not isinstance(answer, Wheel):

@@ -64,8 +64,7 @@ class Budget:
         finally:
             end = time.time()
             self._waits.append((start, end))
-            self._note(start, end)
-            if note:
+            if self._note(start, end) != note and note:
                 with contextlib.suppress(OSError):
                     os.remove(note)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import netrc
 import os
 import re
@@ -37,8 +38,7 @@ class Credentials:
             return login
         known = [one for one in self._known if one.origin == origin]
         if logins := [one for one in known if one.login]:
-            path = urlsplit(url).path
-            return max(logins, key=lambda one: len(os.path.commonprefix([one.path, path]))).login
+            return max(logins, key=lambda one: _shared_steps(one.path, urlsplit(url).path)).login
         scheme, host, _ = origin
         if any(one.trusted for one in known):
             return self._machines.get(host) or self._machines.get("default", "")
@@ -64,6 +64,11 @@ def login_in(url: str) -> str:
     parts = urlsplit(url)
     login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
     return "" if login == ":" or "${" in login else login
+
+
+def _shared_steps(one: str, other: str) -> int:
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _login(place: Location) -> str:

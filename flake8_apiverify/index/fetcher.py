@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.index.answers import Failure, Wheel
 from flake8_apiverify.index.budget import Budget
-from flake8_apiverify.index.configuration import read_configuration
-from flake8_apiverify.index.locations import Route
-from flake8_apiverify.index.records import Release, Summary
+from flake8_apiverify.index.locations import Configuration, Route
+from flake8_apiverify.index.records import Refusal, Release, Summary
 from flake8_apiverify.index.shelf import Shelf
 from flake8_apiverify.index.wants import Want
 from flake8_apiverify.notices import Notices
@@ -33,15 +33,22 @@ class Fetcher:
     """Raises `Failure`, and remembers it. May be called from several threads."""
 
     def __init__(
-        self, project: Project, cache: Cache, notices: Notices, budget: Budget, network: bool
+        self,
+        project: Project,
+        configuration: Configuration,
+        cache: Cache,
+        notices: Notices,
+        budget: Budget,
+        network: bool,
     ) -> None:
         self._project = project
         self._cache = cache
         self._notices = notices
         self._budget = budget
         self._network = network and not project.settings.offline
-        self._configuration = read_configuration(project, project.requirements)
+        self._configuration = configuration
         self._shelf = Shelf(cache)
+        self._keys: dict[Want, str] = {}
         self._failures: dict[str, Failure] = {}
         self._client: Client | None = None
         self._lock = threading.Lock()
@@ -56,9 +63,8 @@ class Fetcher:
     def wheel(self, want: Want, refresh: bool = False) -> Wheel:
         release = self.cached(want)
         if not release or (not want.exact and (refresh or release.expired)):
-            key, earlier = self._release_key(want), release
             try:
-                release = self._online(key, lambda client: self._fetch(client, want, earlier))
+                release = self._renew(want, release, refresh)
             except Failure as failure:
                 if not release or failure.lasting or refresh:
                     raise
@@ -87,22 +93,39 @@ class Fetcher:
             raise Failure(want.obstacle, lasting=True)
         if not _VALID_KEY.fullmatch(want.key):
             raise Failure("that is not a name that an index can hold", lasting=True)
-        return self._configuration.route("" if self._project.settings.index_url else want.index)
+        return self._configuration.route("" if self._project.settings.index_url else want.tied_to)
 
     def _release_key(self, want: Want) -> str:
-        clauses = sorted(want.specifier.replace(" ", "").split(","))
-        inputs = self.route(want).identity, clauses, want.sha256s, tuple(self._project.python)
-        return f"index:release:{want.key}:{digest(repr(inputs))}"
+        if want not in self._keys:
+            clauses = sorted(want.specifier.replace(" ", "").split(","))
+            inputs = self.route(want).identity, clauses, want.sha256s, tuple(self._project.python)
+            self._keys[want] = f"index:release:{want.key}:{digest(repr(inputs))}"
+        return self._keys[want]
 
-    def _fetch(self, client: Client, want: Want, earlier: Release | None) -> Release:
-        def tell(cause: str) -> None:
-            self._notices.add(cause, want.name)
+    def _renew(self, want: Want, earlier: Release | None, refresh: bool) -> Release:
+        key = self._release_key(want)
+        refusal = Refusal.read(self._cache, key)
+        if refusal and not (self._network and (refresh or refusal.expired)):
+            raise Failure(refusal.reason, lasting=True, status=refusal.status)
+        remarks: list[str] = []  # The work may outlive our wait, so it adds no notice itself.
+        try:
+            release = self._online(key, lambda client: self._fetch(client, want, earlier, remarks))
+        except Failure as failure:
+            if failure.lasting:
+                self._cache.set(key, Refusal(time.time(), str(failure), failure.status))
+            raise
+        self._notices.extend((remark, want.name) for remark in remarks)
+        return release
 
+    def _fetch(
+        self, client: Client, want: Want, earlier: Release | None, remarks: list[str]
+    ) -> Release:
         key = self._release_key(want)
         with self._shelf.turn(digest(key)[:16]):
             release = self.cached(want)  # Another worker may have fetched it meanwhile.
             if not release or release == earlier:
-                release = client.fetch(self.route(want), want, self._project.python, earlier, tell)
+                route, python = self.route(want), self._project.python
+                release = client.fetch(route, want, python, earlier, remarks.append)
                 self._cache.set(key, release)
             return release
 

@@ -64,7 +64,7 @@ def list_package(web: Web, route: Route, key: str) -> Listing | None:
     """None if every location says that it has no such package."""
     for place in route.first:
         if listing := _ask(web, place, key):
-            return listing._replace(private=True)
+            return listing._replace(private=not place.public)
 
     def ask(place: Location) -> Listing | Failure | None:
         try:
@@ -81,6 +81,8 @@ def list_package(web: Web, route: Route, key: str) -> Listing | None:
             if not (listings and answer.status == 403 and place not in route.main):
                 raise answer
             doubt = answer
+    if not listings and all(place.flat for place in (*route.first, *places)):
+        raise Failure("no-index is set and no find-links location has it; install it", lasting=True)
     if not listings:
         return None
     return Listing(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
+import sys
 from typing import NamedTuple
 
 from flake8_apiverify.index.answers import Failure
@@ -24,6 +25,10 @@ class Location(NamedTuple):
     @property
     def identity(self) -> str:
         return without_userinfo(self.url).rstrip("/")
+
+    @property
+    def public(self) -> bool:
+        return not self.url or self.identity == default_index()
 
     @property
     def remote(self) -> bool:
@@ -79,13 +84,12 @@ class Configuration:
 
     def _tied(self, index: str) -> Location | None:
         given = Location(index, trusted=False)
+        mirrored = any(place.trusted and place.url for place in self.main)
         for place in self.locations():
-            if place.url and (
-                place.name.lower() == index.lower() or place.identity == given.identity
-            ):
-                return place
-        # Lock files name the default index even where the user has put a mirror in its place.
-        if index.lower() == "pypi" or given.identity == default_index():
+            if place.name.lower() == index.lower() or place.identity == given.identity:
+                return None if mirrored and place.public else place
+        # Lock files name the public index even where something else has been put in its place.
+        if index.lower() == "pypi" or given.public:
             return None
         if "://" not in index:
             raise Failure(f"the index named {index!r} is not defined; give it an address")
@@ -94,7 +98,7 @@ class Configuration:
 
 def located(url: str, folder: str, trusted: bool, name: str = "", flat: bool = False) -> Location:
     """A location as a settings file spells it; a relative path starts from `folder`."""
-    url = url.strip()
+    url = url.strip().replace("\0", "")
     if url and "://" not in url and not url.startswith(("file:", "$")):
         url = os.path.abspath(os.path.join(folder, os.path.expanduser(url)))
     return Location(url, trusted, name, flat)
@@ -121,8 +125,6 @@ def default_index() -> str:
 
 def pip_file(*parts: str) -> str:
     """A file of the pip that is installed beside us; never one from the working directory."""
-    import sys
-
     here = os.getcwd()
     for folder in sys.path:
         path = os.path.join(folder, "pip", *parts)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from flake8_apiverify.cache import Cache
 
 DAY = 86_400.0
-#: An answer that accuses a name is soon asked again.
-_ACCUSING = 600.0
+#: Bad news is soon asked about again.
+_SOON = 600.0
 
 
 class Release(NamedTuple):
@@ -49,10 +49,27 @@ class Summary(NamedTuple):
 
     @property
     def expired(self) -> bool:
-        return not 0 <= time.time() - self.fetched < (DAY if self.kind == "exists" else _ACCUSING)
+        return not 0 <= time.time() - self.fetched < (DAY if self.kind == "exists" else _SOON)
 
 
-def _has_shape(row: object, *types: type) -> bool:
+class Refusal(NamedTuple):
+    """Why a requirement led to no wheel, when the index left no doubt."""
+
+    fetched: float
+    reason: str
+    status: int
+
+    @classmethod
+    def read(cls, cache: Cache, key: str) -> Refusal | None:
+        row = cache.get(key)
+        return cls(*row) if _has_shape(row, float, str, int) else None
+
+    @property
+    def expired(self) -> bool:
+        return not 0 <= time.time() - self.fetched < _SOON
+
+
+def _has_shape(row: object, *types: type) -> TypeGuard[list[Any]]:
     if not isinstance(row, list) or tuple(map(type, row)) != types:
         return False
     return all(isinstance(word, str) for one in row if isinstance(one, list) for word in one)

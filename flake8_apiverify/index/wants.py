@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from flake8_apiverify.packages.catalog import canonical
+
+if TYPE_CHECKING:
+    from flake8_apiverify.project.requirements import IndexOption
 
 
 class Want(NamedTuple):
@@ -13,10 +16,12 @@ class Want(NamedTuple):
     specifier: str = ""
     decided_by: str = ""
     #: The name or address of the only index that may supply it.
-    index: str = ""
+    tied_to: str = ""
     hashes: tuple[str, ...] = ()
     #: Why no index can supply it, if that is known beforehand.
     obstacle: str = ""
+    #: The index lines that stand beside the requirement.
+    options: tuple[IndexOption, ...] = ()
 
     @property
     def key(self) -> str:

@@ -48,7 +48,7 @@ class Response(NamedTuple):
                 if total > limit:
                     raise Failure(f"{host_of(self.url)} sent more data than expected")
                 yield chunk
-            if self.raw.length_remaining:  # type: ignore[attr-defined]
+            if self.raw.length_remaining:
                 raise http.client.IncompleteRead(b"")
         except _FAULTS as error:
             time_left()

@@ -43,7 +43,8 @@ class WheelIndex:
         self._network = network
         self._budget = budget or Budget()
         self._refresh = refresh
-        self._fetchers: dict[int, Fetcher] = {}
+        self._round = self._budget.round
+        self._fetchers: dict[object, Fetcher] = {}
         #: The names whose trouble may pass, unlike a release that has no wheel.
         self.failed: set[str] = set()
 
@@ -51,7 +52,7 @@ class WheelIndex:
         """None if the project requires nothing that supplies it, or what is installed fits."""
         if installed := suppliers.installed_suppliers(self._project.environment, module):
             required = [one for found in installed if (one := requirements.get(found.key))]
-            wants = [self.wanted(one) for one in required]
+            wants = [self.wanted(one, requirements) for one in required]
             return self._first_holding(module, filter(None, wants)) if all(wants) else None
         if not (absent := self._absent(requirements)):
             return None
@@ -77,26 +78,31 @@ class WheelIndex:
 
     def pinned(self, name: str, specifier: str) -> Wheel | Unavailable:
         """A release that the user names."""
-        return self.fetch(self._named(name)._replace(specifier=specifier))
+        return self.fetch(
+            self._named(name, self._project.requirements)._replace(specifier=specifier)
+        )
 
     def releases(self, name: str) -> list[str] | Unavailable:
         """The versions that have wheels and are not yanked, ascending."""
+        want = self._named(name, self._project.requirements)
         try:
-            summary = self._fetcher.summary(self._named(name), self._refresh)
+            summary = self._fetcher(want).summary(want, self._refresh)
             if summary.kind == "missing":
                 raise Failure("no configured index has it; check the name", lasting=True)
         except Failure as failure:
             return self._unavailable(name, failure)
         return summary.versions
 
-    def standing(self, name: str) -> Standing:
+    def standing(self, name: str, requirements: Requirements | None = None) -> Standing:
+        """What the indexes say of a name. `requirements` is a script's, if it has its own."""
+        requirements = requirements or self._project.requirements
+        want = self._named(name, requirements)
         try:
-            want = self._named(name)
-            summary = self._fetcher.summary(want, self._refresh)
+            summary = self._fetcher(want).summary(want, self._refresh)
             age = (time.time() - summary.first_upload) // 86_400
             if summary.kind == "exists" and age >= NEW_FOR_DAYS:
                 return Standing("exists", "", summary.expired)
-            self._rule_out_other_suppliers(want)
+            self._rule_out_other_suppliers(want, requirements)
         except Failure as failure:
             return Standing("unknown", self._unavailable(name, failure).reason)
         if summary.kind == "exists":
@@ -105,15 +111,13 @@ class WheelIndex:
         said = "not on any configured index" if summary.kind == "missing" else "quarantined"
         return Standing(summary.kind, said, summary.expired)
 
-    def wanted(self, required: Required) -> Want | None:
+    def wanted(self, required: Required, requirements: Requirements) -> Want | None:
         """What to fetch for a requirement; None if what is installed will do."""
         installed = self._installed(required.key)
         if installed and not (required.applies and required.from_index):
             return None
-        if installed and not required.conflict:
-            version = installed.version
-            if required.specifier in ("", f"=={version}") or required.allows(version):
-                return None
+        if installed and not required.conflict and required.allows(installed.version):
+            return None
         obstacle = ""
         if required.conflict:
             obstacle = f"{required.conflict}; make the requirements agree"
@@ -124,38 +128,44 @@ class WheelIndex:
             required.specifier,
             required.decided_by,
             required.index,
-            tuple(required.hashes),
+            required.hashes,
             obstacle,
+            requirements.index_options,
         )
 
     def needs(self, of: Wheel, requirements: Requirements) -> list[Want]:
         """The dependencies of a wheel that what is installed does not meet."""
         own = requirements.get(catalog.canonical(of.name))
-        wants = []
+        wants: list[Want] = []
         for name, specifier in self._declared_needs(of, sorted(own.extras) if own else []):
-            want = Want(name, specifier, f"{of.name} {of.version}")
+            want = Want(
+                name, specifier, f"{of.name} {of.version}", options=requirements.index_options
+            )
             if required := requirements.get(want.key):
-                wants += filter(None, [self.wanted(required)])
+                wants += filter(None, [self.wanted(required, requirements)])
             elif not (installed := self._installed(want.key)) or not self._meets(installed, want):
                 wants.append(want)
         return wants
 
     def fetch(self, want: Want) -> Wheel | Unavailable:
         try:
-            return self._fetcher.wheel(want, self._refresh)
+            return self._fetcher(want).wheel(want, self._refresh)
         except Failure as failure:
             return self._unavailable(want.name, failure)
 
-    @property
-    def _fetcher(self) -> Fetcher:
-        """One for each round of the budget, so that a long-lived process forgets its failures."""
-        if fetcher := self._fetchers.get(self._budget.round):
-            return fetcher
-        from flake8_apiverify.index.fetcher import Fetcher
+    def _fetcher(self, want: Want) -> Fetcher:
+        if self._round != self._budget.round:  # A long-lived process forgets what failed.
+            self._round, self._fetchers = self._budget.round, {}
+        if want.options not in self._fetchers:
+            from flake8_apiverify.index.configuration import read_configuration
+            from flake8_apiverify.index.fetcher import Fetcher
 
-        fetcher = Fetcher(self._project, self._cache, self._notices, self._budget, self._network)
-        self._fetchers = {self._budget.round: fetcher}
-        return fetcher
+            project, configuration = self._project, read_configuration(self._project, want.options)
+            fetcher = Fetcher(
+                project, configuration, self._cache, self._notices, self._budget, self._network
+            )
+            self._fetchers.setdefault(want.options, fetcher)
+        return self._fetchers[want.options]
 
     def _first_holding(
         self, module: str, wants: Iterable[Want], requirements: Requirements | None = None
@@ -176,26 +186,26 @@ class WheelIndex:
         likely = [wants[key] for key in suppliers.likely_suppliers(module, list(wants))]
         top = module.partition(".")[0]
         for want in (*likely, *wants.values()):
-            if (release := self._fetcher.cached(want)) and top in release.top_levels:
+            if (release := self._fetcher(want).cached(want)) and top in release.top_levels:
                 yield want
         yield from likely
 
     def _absent(self, requirements: Requirements) -> dict[str, Want]:
         absent = (one for one in requirements.all() if not self._installed(one.key))
-        return {one.key: want for one in absent if (want := self.wanted(one))}
+        return {one.key: want for one in absent if (want := self.wanted(one, requirements))}
 
     def _unread(self, absent: dict[str, Want]) -> list[Want]:
         """Absent requirements that could supply any module, for all we know."""
         return [
             want
             for key, want in absent.items()
-            if not suppliers.is_well_known(key) and not self._fetcher.cached(want)
+            if not suppliers.is_well_known(key) and not self._fetcher(want).cached(want)
         ]
 
     def _read_quietly(self, wants: list[Want]) -> list[Wheel]:
         def read(want: Want) -> Wheel | None:
             try:
-                return fetcher.wheel(want)
+                return self._fetcher(want).wheel(want)
             except Failure:
                 return None
 
@@ -203,17 +213,15 @@ class WheelIndex:
             return []
         from flake8_apiverify.index.waiting import in_parallel
 
-        fetcher = self._fetcher
         return list(filter(None, in_parallel(read, wants)))
 
-    def _rule_out_other_suppliers(self, want: Want) -> None:
+    def _rule_out_other_suppliers(self, want: Want, requirements: Requirements) -> None:
         """An import's name need not be a distribution's, so unread requirements leave it open."""
-        requirements = self._project.requirements
         if requirements.get(want.key):
             return
         for other in self._unread(self._absent(requirements)):
             try:
-                self._fetcher.wheel(other)
+                self._fetcher(other).wheel(other)
             except Failure as failure:
                 if failure.status != 404:
                     raise Failure(
@@ -243,9 +251,10 @@ class WheelIndex:
         environment = self._project.environment
         return environment.distributions.get(key) if environment else None
 
-    def _named(self, name: str) -> Want:
-        required = self._project.requirements.get(catalog.canonical(name))
-        return Want(name, index=required.index if required else "")
+    def _named(self, name: str, requirements: Requirements) -> Want:
+        required = requirements.get(catalog.canonical(name))
+        tied_to = required.index if required else ""
+        return Want(name, tied_to=tied_to, options=requirements.index_options)
 
     def _unavailable(self, name: str, failure: Failure) -> Unavailable:
         if not failure.lasting:
