@@ -84,13 +84,16 @@ class Cache:
     def close(self) -> None:
         """Let go of the database; the next use opens it again."""
         with _lock:
-            if self._connection:
-                with contextlib.suppress(sqlite3.Error):
-                    self._connection.close()
-            self._connection = self._writer = None
+            self._disconnect()
 
-    def __del__(self) -> None:
-        self.close()
+    def _disconnect(self) -> None:
+        if self._connection:
+            with contextlib.suppress(sqlite3.Error):
+                self._connection.close()
+        self._connection = self._writer = None
+
+    # Not `close`: at exit, an abandoned thread may hold the lock for ever.
+    __del__ = _disconnect
 
     def _read(self, key: str) -> object:
         return self._select("SELECT value FROM Cache WHERE key = ? AND raw = 1", _encode(key))

@@ -8,8 +8,10 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from flake8_apiverify.cache import Cache
 from flake8_apiverify.index.answers import Failure
 from flake8_apiverify.index.choice import by_version, choose
+from flake8_apiverify.index.contents import Contents
 from flake8_apiverify.index.download import download
 from flake8_apiverify.index.listings import File, Listing, list_package
 from flake8_apiverify.index.locations import Configuration, Route
@@ -17,14 +19,16 @@ from flake8_apiverify.index.records import Release, Summary
 from flake8_apiverify.index.shelf import Shelf
 from flake8_apiverify.index.wants import Want
 from flake8_apiverify.index.web import Web
+from flake8_apiverify.text import digest
 
 _LISTINGS_KEPT = 32
 
 
 class Client:
-    def __init__(self, configuration: Configuration, shelf: Shelf) -> None:
+    def __init__(self, configuration: Configuration, cache: Cache) -> None:
         self._web = Web(configuration)
-        self._shelf = shelf
+        self._cache = cache
+        self._shelf = Shelf(cache)
         # Links can be signed, so listings stay in memory and never reach the cache.
         self._listings: dict[tuple[Route, str], Listing | None] = {}
 
@@ -41,12 +45,7 @@ class Client:
         )
 
     def fetch(
-        self,
-        route: Route,
-        want: Want,
-        python: tuple[int, int],
-        earlier: Release | None,
-        tell: Callable[[str], None],
+        self, route: Route, want: Want, python: tuple[int, int], tell: Callable[[str], None]
     ) -> Release:
         listing = self._list(route, want.key)
         if listing is None:
@@ -54,21 +53,24 @@ class Client:
         if listing.quarantined:
             raise Failure("the index has quarantined it, so it was not fetched", lasting=True)
         file = choose(listing.files, want, python)
-        identity = f"{file.name} {sorted(file.hashes.items()) or route.identity}"
-        if earlier and earlier.source == _short_hash(identity.encode()):
-            return earlier._replace(fetched=time.time())
-        contents = download(self._web, file, want.sha256s, tell)
-        version = str(next(iter(by_version([file]))))
-        archive = f"{want.key}-{version}-{_short_hash(contents.archive)}.zip"
-        self._shelf.put(archive, contents.archive)
-        return Release(
-            time.time(),
-            version,
-            _short_hash(identity.encode()),
-            archive,
-            len(contents.archive),
-            contents.top_levels,
+        # Many requirements lead to one file. Ranges prove no hash, so the index is in the key.
+        identity = (
+            route.identity,
+            file.name,
+            file.hashes.get("sha256") or (file.hashes, want.sha256s),
         )
+        key = f"index:file:{digest(repr(identity))}"
+        release = Release.read(self._cache, key)
+        if not release or not self._shelf.find(release.archive, release.size):
+            release = self._shelve(want.key, file, download(self._web, file, want.sha256s, tell))
+            self._cache.set(key, release)
+        return release._replace(fetched=time.time())
+
+    def _shelve(self, key: str, file: File, contents: Contents) -> Release:
+        (version,) = map(str, by_version([file]))
+        archive = f"{key}-{version}-{hashlib.sha256(contents.archive).hexdigest()[:16]}.zip"
+        self._shelf.put(archive, contents.archive)
+        return Release(time.time(), version, archive, len(contents.archive), contents.top_levels)
 
     def _list(self, route: Route, key: str) -> Listing | None:
         with contextlib.suppress(KeyError):
@@ -86,7 +88,3 @@ def _first_upload(files: list[File]) -> float:
         return first.replace(tzinfo=first.tzinfo or UTC).timestamp()
     except ValueError:
         return 0.0
-
-
-def _short_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]

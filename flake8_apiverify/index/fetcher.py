@@ -80,7 +80,8 @@ class Fetcher:
         summary = Summary.read(self._cache, key)
         if not summary or summary.expired or refresh:
             try:
-                summary = self._online(key, lambda client: client.summarise(route, want.key))
+                command = "apiverify sync --scan"
+                summary = self._online(key, lambda to: to.summarise(route, want.key), command)
                 self._cache.set(key, summary)
             except Failure as failure:
                 if not summary or refresh:
@@ -120,18 +121,17 @@ class Fetcher:
     def _fetch(
         self, client: Client, want: Want, earlier: Release | None, remarks: list[str]
     ) -> Release:
-        key = self._release_key(want)
-        with self._shelf.turn(digest(key)[:16]):
+        with self._shelf.turn(want.key):
             release = self.cached(want)  # Another worker may have fetched it meanwhile.
             if not release or release == earlier:
                 route, python = self.route(want), self._project.python
-                release = client.fetch(route, want, python, earlier, remarks.append)
-                self._cache.set(key, release)
+                release = client.fetch(route, want, python, remarks.append)
+                self._cache.set(self._release_key(want), release)
             return release
 
-    def _online(self, key: str, work: Callable[[Client], R]) -> R:
+    def _online(self, key: str, work: Callable[[Client], R], command: str = "apiverify sync") -> R:
         if not self._network:
-            raise Failure("it is not in the cache and the network is off; run `apiverify sync`")
+            raise Failure(f"it is not in the cache and the network is off; run `{command}`")
         if key in self._failures:
             raise self._failures[key]
         from flake8_apiverify.index.waiting import OutOfTime, within
@@ -155,7 +155,7 @@ class Fetcher:
             if not self._client:
                 from flake8_apiverify.index.client import Client
 
-                self._client = Client(self._configuration, self._shelf)
+                self._client = Client(self._configuration, self._cache)
             return self._client
 
     def _tell_of_earlier_answer(self, failure: Failure, name: str) -> None:

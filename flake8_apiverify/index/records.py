@@ -17,8 +17,6 @@ class Release(NamedTuple):
 
     fetched: float
     version: str
-    #: Tells whether a later choice is the same file.
-    source: str
     archive: str
     size: int
     top_levels: list[str]
@@ -26,7 +24,7 @@ class Release(NamedTuple):
     @classmethod
     def read(cls, cache: Cache, key: str) -> Release | None:
         row = cache.get(key)
-        return cls(*row) if _has_shape(row, float, str, str, str, int, list) else None
+        return cls(*row) if _has_shape(row, float, str, str, int, list) else None
 
     @property
     def expired(self) -> bool:

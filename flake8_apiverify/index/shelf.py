@@ -64,7 +64,7 @@ class Shelf:
 
     @contextlib.contextmanager
     def turn(self, name: str) -> Iterator[None]:
-        """Keeps workers from fetching the same release at once. It dies with its process."""
+        """Keeps workers from fetching the same package at once. It dies with its process."""
         from flake8_apiverify.index.waiting import time_left
 
         path = self.path(f"{name}.lock")

@@ -87,3 +87,10 @@ def test_coalesced_spans_cover_every_span():
         spans = list(zip(marks[::2], marks[1::2], strict=True))
         joined = coalesce(spans)
         assert all(sum(a <= start and end <= b for a, b in joined) == 1 for start, end in spans)
+
+
+def test_two_requirements_share_one_download(bench, server):
+    first = bench.index().pinned("shop", ">=1")
+    server.requests.clear()
+    assert bench.index().pinned("shop", "<2") == first
+    assert [request.path for request in server.requests] == ["/simple/shop/"]

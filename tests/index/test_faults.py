@@ -206,8 +206,7 @@ def test_malformed_address(bench, monkeypatch, url):
     refused(bench, "malformed")
 
 
-def test_process_killed_while_writing(bench, server):
-    code = """
+FETCH = """
 import os, sys
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.index import WheelIndex
@@ -215,10 +214,25 @@ from flake8_apiverify.notices import Notices
 from flake8_apiverify.project import Projects
 cache = Cache(sys.argv[1], Notices())
 project = Projects({"network-budget": 30}, cache, Notices()).of(sys.argv[2])
-os.fsync = lambda descriptor: os.ftruncate(descriptor, 40) or os._exit(9)
+{}
 WheelIndex(project, cache, Notices()).wheel_for("shop", project.requirements)
 """
-    assert subprocess.call([sys.executable, "-c", code, bench.cache_dir, bench.root]) == 9
+
+
+def fetch_in_a_process(bench, before):
+    command = [sys.executable, "-c", FETCH.replace("{}", before), bench.cache_dir, bench.root]
+    return subprocess.call(command, timeout=120)
+
+
+def test_an_abandoned_download_does_not_hold_up_the_exit(bench, server):
+    server.faults["/files"] = trickle
+    before = "project.settings = project.settings._replace(network_budget=0.3)"
+    assert fetch_in_a_process(bench, before) == 0
+
+
+def test_process_killed_while_writing(bench, server):
+    before = "os.fsync = lambda descriptor: os.ftruncate(descriptor, 40) or os._exit(9)"
+    assert fetch_in_a_process(bench, before) == 9
     refused(bench, "not in the cache", network=False)
     assert zipfile.is_zipfile(bench.wheel_for("shop").archive)
 
