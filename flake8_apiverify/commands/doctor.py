@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from flake8_apiverify import __version__, settings
 from flake8_apiverify.cache import Cache
+from flake8_apiverify.hosts import flake8_config
 from flake8_apiverify.notices import Notices, UsageError, printable
 from flake8_apiverify.project import Environment, Project, Projects, Required, boundary
 
@@ -25,7 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, notices: Notices) -> int:
     if not os.path.exists(arguments.path):
         raise UsageError(f"{arguments.path}: no such file or folder")
-    overrides = settings.overrides_from(arguments)
+    config = flake8_config.load(flake8_config.find(os.curdir), {}, notices)
+    overrides = {**config.overrides, **settings.overrides_from(arguments)}
     user = settings.user_settings(overrides)
     cache = Cache(user.cache_dir, notices, user.cache_size)
     project = Projects(overrides, cache, notices).of(arguments.path)

@@ -160,7 +160,7 @@ class Project:
         if self.settings.python:
             source = self.setting_sources["python"]
             layout = discovery.named(self.settings.python, source, self.lineage, self._watch)
-            found = layout, f"the `python` setting names it (from {source})"
+            found = layout, f"the `python` setting from {source} names it"
         else:
             found = discovery.discover(self.lineage, self.configs)
         if found:

@@ -54,8 +54,10 @@ class SearchPath:
     def _read_code(self, file: str, line: str) -> None:
         site = os.path.dirname(file)
         if "addsitedir" in line:
-            for layer in _literals(rf"addsitedir\(\s*({_STRING})", line):
-                self._add_site(disk.resolve(site, str(layer)))
+            # uv writes its layers as `addsitedir(os.fsdecode(b"..."))`.
+            for layer in _literals(rf"addsitedir\((?:[^;]*?fsdecode\()?\s*(b?{_STRING})", line):
+                if isinstance(layer, str | bytes):
+                    self._add_site(disk.resolve(site, os.fsdecode(layer)))
             return
         if "sys.path." in line:
             for path in _literals(rf"sys\.path\.(?:append\(|insert\(\d+,)\s*({_STRING})", line):
