@@ -108,8 +108,7 @@ class WheelIndex:
         if summary.kind == "exists":
             day = time.strftime("%Y-%m-%d", time.gmtime(summary.first_upload))
             return Standing("new", f"first published on {day}", summary.expired)
-        said = "not on any configured index" if summary.kind == "missing" else "quarantined"
-        return Standing(summary.kind, said, summary.expired)
+        return Standing(summary.kind, "", summary.expired)
 
     def wanted(self, required: Required, requirements: Requirements) -> Want | None:
         """What to fetch for a requirement; None if what is installed will do."""
