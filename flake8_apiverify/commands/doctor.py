@@ -58,8 +58,7 @@ def _project(project: Project) -> Iterator[str]:
 
 
 def _python(project: Project) -> Iterator[str]:
-    why = "the environment's" if project.environment else "assumed, for lack of an environment"
-    yield "{}.{} ({})".format(*project.python, why)
+    yield "{}.{} ({})".format(*project.python, project.python_why)
     yield "target {}.{} ({})".format(*project.target_version, project.target_why)
     yield f"standard library: {project.stdlib[0] if project.stdlib else 'bundled stubs only'}"
 

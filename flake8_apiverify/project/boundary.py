@@ -46,7 +46,13 @@ def is_shared(folder: str) -> bool:
     """Whether a folder holds much that is unrelated: home, temp, or one above them."""
     named = (os.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP"))
     shared = (os.path.expanduser("~"), "/tmp", "/private/tmp", "/var/tmp", *filter(None, named))
-    return folder == os.path.dirname(folder) or any(disk.within(one, folder) for one in shared)
+    if folder == os.path.dirname(folder):
+        return True
+    if not any(disk.within(one, folder) for one in shared):
+        return False
+    # Containers and CI jobs often make the checkout their home.
+    manifests = ("pyproject.toml", "setup.py", "requirements.txt")
+    return not (is_repository(folder) and _first(folder, manifests))
 
 
 def find_root(folder: str, watch: disk.Watch) -> str:

@@ -12,6 +12,9 @@ from flake8_apiverify.project.config import Configs
 from flake8_apiverify.project.layout import Layout, layout_of, venv_config
 from flake8_apiverify.project.managers import Candidate
 
+#: Why an environment was chosen, when nothing ties it to the project.
+OURS = "apiverify runs in it"
+
 #: Files that pre-commit, prek, pipx and `uv tool` leave in the environments that they make.
 _RECEIPTS = (
     *(".install_state_v1", ".install_state_v2", ".prek-hook.json"),
@@ -62,7 +65,7 @@ def _candidates(folders: list[str], configs: Configs) -> Iterator[Candidate]:
         yield from managers.inside(folder, configs)
         yield from managers.outside(folder, configs)
 
-    running = [] if is_tools_own(sys.prefix) else [(sys.prefix, "apiverify runs in it")]
+    running = [] if is_tools_own(sys.prefix) else [(sys.prefix, OURS)]
     if not running:
         yield from _on_path()
     conda = [(prefix, "CONDA_PREFIX names it") for prefix in [_conda_prefix()] if prefix]
@@ -73,7 +76,7 @@ def _candidates(folders: list[str], configs: Configs) -> Iterator[Candidate]:
             yield path, ".python-version names it"
     yield from conda
     if running:
-        yield sys.executable or sys.prefix, running[0][1]
+        yield sys.executable or sys.prefix, OURS
 
 
 def _variable(name: str) -> str:

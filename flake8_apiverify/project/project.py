@@ -71,7 +71,7 @@ class Project:
         self.settings, self.setting_sources = settings.merge(overrides, *self._table(), notices)
         self.environment = self._find_environment()
         self._allowed = pythons.declared(self.lineage, self.configs)
-        self.python = self.environment.version if self.environment else self._likely_python()
+        self.python, self.python_why = self._python()
         self.target_version, self.target_why = self._target()
         self._forget_tree()
 
@@ -91,10 +91,9 @@ class Project:
     @cached_property
     def stdlib(self) -> tuple[str, ...]:
         """The standard library's folders, from another installation of `python` if need be."""
-        if self.environment and self.environment.layout.stdlib:
-            return self.environment.layout.stdlib
+        own = [self.environment.layout] if self.environment else []
         places = chain([sys.executable or sys.prefix], managers.installations(*self.python))
-        layouts = filter(None, map(layout_of, places))
+        layouts = chain(own, filter(None, map(layout_of, places)))
         return next((x.stdlib for x in layouts if x.version[:2] == self.python and x.stdlib), ())
 
     @cached_property
@@ -168,12 +167,17 @@ class Project:
         self.configs.notices.add(NO_ENVIRONMENT)
         return None
 
-    def _likely_python(self) -> pythons.Version:
-        """The pinned version, else ours, moved into the range that the project allows."""
+    def _python(self) -> tuple[pythons.Version, str]:
+        """The environment's; else the pinned version or ours, moved into the allowed range."""
+        lowest = self.settings.target_version or self._allowed.lowest or settings.OLDEST_TARGET
+        found = self.environment
+        # That the linter runs on an older Python does not mean that the project does.
+        if found and (found.why != discovery.OURS or found.version >= lowest):
+            return found.version, "the environment's"
         names = (n for folder in self.lineage for n in managers.pinned_pythons(folder, self._watch))
         major, minor, *_ = next(filter(None, map(pythons.numbers, names)), sys.version_info[:2])
-        lowest = self.settings.target_version or self._allowed.lowest or settings.OLDEST_TARGET
-        return max(min((major, minor), self._allowed.highest), lowest)
+        version = max(min((major, minor), self._allowed.highest), lowest)
+        return version, "assumed, for lack of an environment that fits"
 
     def _target(self) -> tuple[pythons.Version, str]:
         if self.settings.target_version:

@@ -213,6 +213,12 @@ def test_a_bad_python_setting(find, root):
         find(root, python=root)
 
 
+def test_our_python_is_not_taken_for_a_project_that_needs_a_newer_one(find, root):
+    project = find(lay(root, {"pyproject.toml": '[project]\nrequires-python = ">=3.40"'}))
+    assert (project.python, project.stdlib) == ((3, 40), ())
+    assert "pytest" in project.environment.distributions
+
+
 def test_the_projects_python_is_not_ours(find, root):
     lay(root, {".venv/pyvenv.cfg": "version_info = 3.9.18"})
     assert (find(root).python, find(root).target_version) == ((3, 9), (3, 9))

@@ -110,6 +110,8 @@ def test_a_loose_file_does_not_make_home_its_tree(find, home, monkeypatch):
     assert find("other/sub/d.py").root == str(home / "other/sub")
     monkeypatch.chdir(home / "other")
     assert find("sub/d.py").root == str(home / "other")
+    touch(home, "pyproject.toml")
+    assert find("sub/d.py").root == str(home)
 
 
 def test_an_unmarked_tree_is_bounded(find, tmp_path, monkeypatch, notices):

@@ -1,7 +1,10 @@
+import functools
 import json
 import random
 import sys
 import textwrap
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from packaging.specifiers import SpecifierSet
@@ -9,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 from flake8_apiverify.index.locations import default_index
 from flake8_apiverify.project.requirements import poetry
 from flake8_apiverify.project.requirements.versions import satisfiable
-from tests.index_server import IndexServer
+from tests.index_server import build_wheel
 from tests.support import install, lay, run
 
 PRIVATE = "https://index.invalid/simple"
@@ -247,17 +250,22 @@ def test_the_public_index_ties_nothing(read):
 def test_locks_that_uv_wrote(read, root, tmp_path):
     project = '[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.9"\n'
     lay(root, {"pyproject.toml": project + 'dependencies = ["till"]'})
-    with IndexServer() as server:
-        server.publish("till", "2.0", {"till.py": ""}, ["coin<2", "bell; sys_platform == 'aix'"])
-        for name, version in (("coin", "1.0"), ("coin", "2.0"), ("bell", "1.0")):
-            server.publish(name, version, {f"{name}.py": ""})
-        options = ["--default-index", server.url, "--no-config", "--python", sys.executable]
+    needs = {"till": ["coin<2", "bell; sys_platform == 'aix'"]}
+    for name, version in (("till", "2.0"), ("coin", "1.0"), ("coin", "2.0"), ("bell", "1.0")):
+        lay(tmp_path / name, dict([build_wheel(name, version, {}, needs.get(name, ()))]))
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        options = ["--default-index", url, "--no-config", "--python", sys.executable]
         variables = {"UV_CACHE_DIR": str(tmp_path / "uv")}
         try:
             export = ["export", "--no-emit-project", "-o", "pylock.toml", *options]
             done = run("uv", *export, cwd=root, env=variables)
         except FileNotFoundError:
             pytest.skip("uv is not installed")
+        finally:
+            server.shutdown()
     assert done.returncode == 0, done.stderr
     for name in ("pylock.toml", "uv.lock"):
         found = read({})
@@ -311,6 +319,14 @@ def test_scripts_and_notebooks(find, root, site, notices):
     assert project.requirements_for("# /// script\n# [\n# ///").all() == project.requirements.all()
     (notice,) = notices.lines()
     assert "a script's inline metadata: skipped, since it is not valid TOML" in notice
+
+
+def test_only_requirement_files_are_read_outside_the_project(read, root, home, notices):
+    lay(home, {"token": "abc123", "requirements/base.txt": "six"})
+    (root / "requirements-dev.txt").symlink_to(home / "token")
+    found = read({"requirements.txt": f"-r ../home/token\n-r {home}/requirements/base.txt"})
+    assert places(found) == [("six", 1, 1)]
+    assert "lies outside the project" in next(notices.lines())
 
 
 def test_no_credential_reaches_the_cache_or_a_notice(read, shared_cache, notices):

@@ -15,11 +15,11 @@ def requirement_files(folder: str) -> list[str]:
     """Paths relative to the folder, with forward slashes."""
     found = []
     for name in disk.listing(folder):
-        if name in MANIFESTS or is_lock(name) or _is_pip_file(name):
+        if name in MANIFESTS or is_lock(name) or is_pip_file(name):
             found.append(name)
         elif name.lower() in SIDE_FOLDERS:
             inner = disk.listing(os.path.join(folder, name))
-            found += filter(_is_pip_file, (f"{name}/{one}" for one in inner))
+            found += filter(is_pip_file, (f"{name}/{one}" for one in inner))
     return found
 
 
@@ -27,7 +27,7 @@ def is_lock(name: str) -> bool:
     return name in LOCKS or (name.startswith("pylock.") and name.endswith(".toml"))
 
 
-def _is_pip_file(path: str) -> bool:
+def is_pip_file(path: str) -> bool:
     path = path.lower()
     if path.startswith("requirements") and path.endswith(".lock"):  # Rye writes these.
         return True

@@ -57,8 +57,9 @@ def gather_script(project: Project, block: str, lines: tuple[str, ...]) -> dict[
 
 
 def _reading(project: Project) -> Reading:
-    environment = project.environment
-    return Reading(project.configs, environment.layout.version if environment else project.python)
+    full = project.environment.layout.version if project.environment else ()
+    python = full if full[:2] == project.python else project.python
+    return Reading(project.configs, python, project.lineage[-1])
 
 
 def _read(reading: Reading, folder: str, name: str, workspace: str) -> None:

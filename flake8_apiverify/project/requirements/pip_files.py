@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from flake8_apiverify.project import disk
 from flake8_apiverify.project.boundary import SIDE_FOLDERS
+from flake8_apiverify.project.requirements.files import is_pip_file
 from flake8_apiverify.project.requirements.model import IndexOption
 from flake8_apiverify.project.requirements.reading import NAME, Entry, Reading, Role
 
@@ -40,6 +41,12 @@ def read_pip_file(reading: Reading, path: str, role: Role, depth: int = 0) -> No
     if (real, role) in reading.visited:
         return
     reading.visited.add((real, role))
+    # Names may be sent to an index, so a repository must not pass off a token file as a list.
+    if not disk.within(real, reading.top) and not is_pip_file("/".join(real.split(os.sep)[-2:])):
+        cause = "skipped, since it lies outside the project and is not named like requirements.txt"
+        reading.notices.add(cause, path)
+        reading.inputs.append(path)
+        return
     text = reading.text(path)
     if text is None and depth:
         reading.notices.add("a requirement file includes it, but it is missing", path)

@@ -54,7 +54,9 @@ class Entry(NamedTuple):
 class Reading:
     """One pass over a project's files. It notes each file read, so its result can be cached."""
 
-    def __init__(self, configs: Configs, python: tuple[int, ...]) -> None:
+    def __init__(self, configs: Configs, python: tuple[int, ...], top: str) -> None:
+        #: The outermost project, beyond which files are not the project's to name.
+        self.top = os.path.realpath(top)
         self._watch = configs.watch
         self._configs = configs
         self.markers = Markers(python)
