@@ -70,6 +70,9 @@ class Project:
         self.workspace = boundary.workspace(self.lineage, self.configs)
         self.settings, self.setting_sources = settings.merge(overrides, *self._table(), notices)
         self.environment = self._find_environment()
+        apart = self.environment and disk.within(self.environment.prefix, root)
+        #: Whose code and requirements it shares: nobody's, if it holds its own environment.
+        self.family = [root] if apart else self.lineage
         self._allowed = pythons.declared(self.lineage, self.configs)
         self.python, self.python_why = self._python()
         self.target_version, self.target_why = self._target()
@@ -99,13 +102,9 @@ class Project:
     @cached_property
     def roots(self) -> tuple[str, ...]:
         """The first-party folders that hold for every file, in import order."""
-        prefix = self.environment.prefix if self.environment else ""
-        # A project nested in another sees that one's code, unless it has its own environment.
-        apart = bool(prefix) and disk.within(prefix, self.root)
-        family = [self.root] if apart else self.lineage
-        others = [*self.workspace, *self.requirements.local_projects, *family[1:]]
+        others = [*self.workspace, *self.requirements.local_projects, *self.family[1:]]
         found = [
-            *(path for folder in family for path in roots.pytest_roots(folder, self.configs)),
+            *(path for folder in self.family for path in roots.pytest_roots(folder, self.configs)),
             *(path for path in python_path() if not (self.environment and is_site(path))),
             *roots.source_roots(self.root, self.configs),
             *self.settings.extra_paths,

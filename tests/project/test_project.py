@@ -85,6 +85,7 @@ def test_a_monorepo(find, root, monkeypatch):
     assert relative([a.environment.prefix, b.environment.prefix], root) == ["a/.venv", "b/.venv"]
     assert (relative(b.roots, root), relative(c.roots, root)) == (["b"], ["c", "."])
     assert [one.key for one in a.requirements.all() + c.requirements.all()] == ["idna", "six"]
+    assert b.requirements.all() == []
     assert a.settings.strict
 
 

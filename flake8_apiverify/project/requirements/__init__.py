@@ -25,7 +25,7 @@ _SCRIPT_BLOCK = r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$"
 
 def of_project(project: Project) -> Requirements:
     watch = project.configs.watch
-    folders = dict.fromkeys([*project.lineage, *project.workspace[:1]])
+    folders = dict.fromkeys([*project.family, *project.workspace[:1]])
     files = {folder: watch(requirement_files, folder) for folder in folders}
 
     def read() -> dict[str, Any]:

@@ -23,12 +23,12 @@ _SIDE_WORDS = re.compile(r"(?<![a-z])(?:docs?|rtd|min(?:imal|imum)?|old(?:est)?|
 
 
 def gather_project(project: Project, files: dict[str, list[str]]) -> dict[str, Any]:
-    """`files` has the requirement files of each folder in the project's lineage."""
+    """`files` has the requirement files of each folder in the project's family and workspace."""
     reading = _reading(project)
     top = project.workspace[0] if project.workspace else ""
     own = {reading.name_of(folder) for folder in {project.root, *project.workspace}}
     # A project that declares nothing, such as a folder with only a linter's settings, inherits.
-    for folder in project.lineage:
+    for folder in project.family:
         own.add(reading.name_of(folder))
         for name in files[folder]:
             _read(reading, folder, name, top)
