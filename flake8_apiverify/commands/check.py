@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import sys
 
 from flake8_apiverify import reports
+from flake8_apiverify.documents.files import MAX_LARGE_BYTES
 from flake8_apiverify.findings import ACTIONS
-from flake8_apiverify.hosts.arguments import add_arguments, overrides_from, runner_from
+from flake8_apiverify.hosts.arguments import add_arguments, open_runner, overrides_from
 from flake8_apiverify.hosts.outcome import FileReport, Report
 from flake8_apiverify.hosts.runner import Runner
 from flake8_apiverify.notices import Notices, UsageError
@@ -36,20 +36,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, notices: Notices) -> int:
-    runner = runner_from(
+    with open_runner(
         arguments,
         notices,
         network=_may_use_network(arguments),
         unverified=arguments.format == "json",
         baseline=not arguments.no_baseline and arguments.write_baseline is None,
-    )
-    try:
+    ) as runner:
         if arguments.write_baseline is not None:
             return _write_baseline(runner, arguments)
         return _print_findings(runner, arguments)
-    finally:
-        # Spares the interpreter a last collection over all that the checker has read.
-        gc.freeze()
 
 
 def _may_use_network(arguments: argparse.Namespace) -> bool:
@@ -98,10 +94,19 @@ def _check(runner: Runner, arguments: argparse.Namespace) -> Report:
         files += runner.check_files(found).files
     if _STDIN in arguments.paths:
         name = arguments.stdin_display_name
-        content = sys.stdin.buffer.read()
+        content = _read_standard_input()
         if name == "stdin" or not runner.discovery.skips(name, arguments.force_exclude):
             files.append(runner.check_text(name, content))
     return Report(files)
+
+
+def _read_standard_input() -> bytes:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed, so there is nothing for - to check")
+    content = sys.stdin.buffer.read(MAX_LARGE_BYTES + 1)
+    if len(content) > MAX_LARGE_BYTES:
+        raise UsageError(f"standard input is over the limit of {MAX_LARGE_BYTES // 2**20} MiB")
+    return content
 
 
 def _first_folder(arguments: argparse.Namespace) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from flake8_apiverify import settings
@@ -12,6 +14,7 @@ from flake8_apiverify.checker import Checker
 from flake8_apiverify.hosts import flake8_config
 from flake8_apiverify.hosts.flake8_config import Flake8Config
 from flake8_apiverify.hosts.runner import Runner
+from flake8_apiverify.index import budget
 from flake8_apiverify.notices import Notices
 
 _AS_IN_FLAKE8 = {
@@ -44,19 +47,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     settings.add_arguments(parser)
 
 
-def runner_from(
+@contextlib.contextmanager
+def open_runner(
     arguments: argparse.Namespace,
     notices: Notices,
     *,
     network: bool = True,
     unverified: bool = False,
     baseline: bool = True,
-) -> Runner:
+) -> Iterator[Runner]:
+    """The runner for one command, whose process is expected to end soon after it."""
     config = config_from(arguments, notices)
     make_checker = partial(Checker, overrides_from(arguments, config), network=network)
-    return Runner(
-        make_checker, notices, config, jobs=arguments.jobs, unverified=unverified, baseline=baseline
-    )
+    jobs = arguments.jobs
+    with _one_budget() if network and jobs > 1 else contextlib.nullcontext():
+        yield Runner(
+            make_checker, notices, config, jobs=jobs, unverified=unverified, baseline=baseline
+        )
+    # Spares the interpreter a last collection over all that the checker has read.
+    gc.freeze()
+
+
+@contextlib.contextmanager
+def _one_budget() -> Iterator[None]:
+    """While this lasts, the network time of this process and its workers is counted together."""
+    import tempfile
+
+    with contextlib.ExitStack() as stack:
+        # Without a folder each process has a budget to itself, which is no reason to stop.
+        with contextlib.suppress(OSError):
+            folder = tempfile.TemporaryDirectory(prefix="apiverify-", ignore_cleanup_errors=True)
+            budget.Budget.share(stack.enter_context(folder))
+            stack.callback(os.environ.pop, budget.VARIABLE, None)
+        yield
 
 
 def config_from(arguments: argparse.Namespace, notices: Notices) -> Flake8Config:
