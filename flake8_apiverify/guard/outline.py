@@ -15,7 +15,22 @@ Tokens = tuple[str, ...]
 Scope = tuple[str, ...]
 FillerKind = Literal["comment", "inline comment", "docstring", "stub"]
 
-_COMPOUND = frozenset("async class def elif else except finally for if try while with".split())
+_COMPOUND = frozenset(
+    [
+        "async",
+        "class",
+        "def",
+        "elif",
+        "else",
+        "except",
+        "finally",
+        "for",
+        "if",
+        "try",
+        "while",
+        "with",
+    ]
+)
 _LAYOUT = frozenset("(),")
 _KEYWORDS = frozenset(keyword.kwlist)
 _NOT_IMPLEMENTED = re.compile(r"raise \w*(NotImplemented|Unimplemented)")
@@ -148,6 +163,7 @@ class Outline:
             self._blocks.append(_Block(line.indent, scope, tentative or expects))
         elif "=" in tokens or ":" in tokens:
             self._assign(statement)
+            self._docstring_may_follow = True
 
     def _define(self, statement: Statement, header: Tokens) -> Scope:
         scope = (*statement.scope, header[1])

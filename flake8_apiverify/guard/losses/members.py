@@ -6,23 +6,17 @@ from collections.abc import Iterator
 
 from flake8_apiverify.guard.change import FileChange
 from flake8_apiverify.guard.model import Loss, listed
-from flake8_apiverify.guard.outline import Definition, Outline
+from flake8_apiverify.guard.outline import Definition
 
-_LEAST_LOST = 2
+#: Fewer than this are ordinary upkeep. Attributes set on `self` come and go more freely.
+_LEAST_DECLARED, _LEAST_SET = 2, 3
 
 
 def lost_members(file: FileChange) -> Iterator[Loss]:
     for scope, old in file.old.definitions.items():
-        if not old.is_class:
-            continue
-        new = file.new.definitions.get(scope) or _under_new_name(old, file)
-        if not new or not new.is_class or old.members <= new.members:
-            continue
-        methods = {name for name, child in old.children.items() if not child.is_class}
-        # Attributes set on `self` are the fields of a class that declares few or none.
-        groups = [("fields", old.fields), ("fields", old.fields | old.attributes)]
-        found = [_loss(file, old, new, *group) for group in [*groups, ("methods", methods)]]
-        yield from filter(None, [found[0] or found[1], found[2]])
+        new = old.is_class and (file.new.definitions.get(scope) or _under_new_name(old, file))
+        if new and new.is_class:
+            yield from _Class(file, old, new).losses()
 
 
 def _under_new_name(old: Definition, file: FileChange) -> Definition | None:
@@ -30,40 +24,43 @@ def _under_new_name(old: Definition, file: FileChange) -> Definition | None:
     return new if new and (new.members & old.members) - {"__init__"} else None
 
 
-def _loss(
-    file: FileChange, old: Definition, new: Definition, noun: str, names: set[str]
-) -> Loss | None:
-    missing = names - new.members
-    if not _is_most(missing, names):
-        return None
-    missing -= _newly_inherited(old, new, file.new)
-    lost = {name for name in missing if not _lives_on(name, old, new, file)}
-    if not _is_most(lost, names):
-        return None
-    message = (
-        f"class '{'.'.join(new.scope)}' lost {len(lost)} of its {len(names)} {noun}: "
-        f"{listed(sorted(lost))}"
-    )
-    return Loss(file.path, new.line, "members", message, f"put those {noun} back")
+class _Class:
+    def __init__(self, file: FileChange, old: Definition, new: Definition) -> None:
+        self.file, self.old, self.new = file, old, new
 
+    def losses(self) -> Iterator[Loss]:
+        old, new = self.old, self.new
+        # A dataclass field is lost even if some method still assigns to it.
+        declared = new.members - (old.attributes - new.fields - new.children.keys())
+        methods = {name for name, child in old.children.items() if not child.is_class}
+        found = [
+            self._loss("fields", old.fields, declared, _LEAST_DECLARED)
+            or self._loss("fields", old.fields | old.attributes, new.members, _LEAST_SET),
+            self._loss("methods", methods, declared, _LEAST_DECLARED),
+        ]
+        return filter(None, found)
 
-def _is_most(part: set[str], whole: set[str]) -> bool:
-    return len(part) >= _LEAST_LOST and 2 * len(part) > len(whole)
+    def _loss(self, noun: str, had: set[str], has: set[str], least: int) -> Loss | None:
+        least = max(least, len(had) // 2 + 1)
+        if len(had - has) < least:
+            return None
+        lost = sorted(name for name in had - has if not self._lives_on(name))
+        if len(lost) < least:
+            return None
+        name = ".".join(self.new.scope)
+        message = f"class '{name}' lost {len(lost)} of its {len(had)} {noun}: {listed(lost)}"
+        return Loss(self.file.path, self.new.line, "members", message, f"put those {noun} back")
 
+    def _lives_on(self, name: str) -> bool:
+        change = self.file.change
+        if self._is_newly_inherited(name) or change.new_names & {name, name.strip("_"), f"_{name}"}:
+            return True
+        if name in self.old.children:
+            return change.has_successor(self.old.children[name])
+        return self.file.renames.get(name) in self.new.members
 
-def _lives_on(name: str, old: Definition, new: Definition, file: FileChange) -> bool:
-    spellings = {name, name.lstrip("_"), f"_{name}"}
-    if not spellings.isdisjoint(file.change.new_names):
-        return True
-    if name in old.children:
-        return file.change.has_successor(old.children[name])
-    return file.renames.get(name) in new.members
-
-
-def _newly_inherited(old: Definition, new: Definition, outline: Outline) -> set[str]:
-    """What the class gets from a base in the same file that it names for the first time."""
-    names: set[str] = set()
-    for base in set(new.bases) - set(old.bases):
-        if parent := outline.definitions.get((base,)):
-            names |= parent.members
-    return names
+    def _is_newly_inherited(self, name: str) -> bool:
+        """A new base from another file may supply anything."""
+        bases = set(self.new.bases) - set(self.old.bases) - set(self.file.renames.values())
+        parents = [self.file.new.definitions.get((base,)) for base in bases]
+        return any(not parent or name in parent.members for parent in parents)

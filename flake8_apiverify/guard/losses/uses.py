@@ -14,8 +14,9 @@ from flake8_apiverify.guard.model import Loss, Tree
 from flake8_apiverify.guard.outline import Definition, Outline, Statement
 
 _Use = tuple[str, Statement]
-#: With one of these, a module or class may have names that it does not define.
-_DYNAMIC = frozenset(["__getattr__", "__getattribute__", "globals", "setattr", "__dict__"])
+#: With one of these, a class may have names that it does not define.
+_DYNAMIC = frozenset(["__getattr__", "__getattribute__", "setattr", "__dict__"])
+_WRITES_GLOBALS = re.compile(r"\bglobals\(\)(\.update|\.setdefault|\[.*\]\s*=[^=])")
 _PLAIN_BASES = frozenset(["ABC", "Generic", "Protocol"])
 
 
@@ -143,7 +144,7 @@ def _removed_names(file: FileChange) -> set[str]:
     if file.path.endswith(".pyi") or not (removed := set(filter(str.isidentifier, old - new))):
         return set()
     imported = {one.alias for one in imports(file.new)}
-    if "*" in imported or "__getattr__" in new or "globals" in file.new.vocabulary:
+    if "*" in imported or "__getattr__" in new or _WRITES_GLOBALS.search(file.edit.new):
         return set()
     rebinding = [one for one in file.new.statements if not one.scope or one.key[:1] == ("global",)]
     return {name for name in removed - imported if not any(_binds(one, name) for one in rebinding)}

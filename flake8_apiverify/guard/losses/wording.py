@@ -7,6 +7,7 @@ Such a comment points at code ("the rest", "existing"), or tells its fate ("unch
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 
 def _set(text: str) -> frozenset[str]:
@@ -50,6 +51,12 @@ _ENOUGH = 3
 
 def prose_words(text: str) -> list[str]:
     return re.findall(r"[^\W\d]\w*", text.lower())
+
+
+def stems(texts: Iterable[str]) -> set[str]:
+    """The starts of the words in prose or identifiers, by which to tell a shared subject."""
+    parts = (part.lower() for text in texts for part in re.findall("[A-Z]?[a-z]+|[A-Z]+", text))
+    return {part[:4] for part in parts if len(part) > 2 and part not in _GRAMMAR}
 
 
 def is_directive(comment: str) -> bool:

@@ -1,0 +1,79 @@
+"""The comments and stubs that an edit brought in."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from flake8_apiverify.guard.change import FileChange
+from flake8_apiverify.guard.lexer import STRING
+from flake8_apiverify.guard.losses.gaps import returns_nothing
+from flake8_apiverify.guard.losses.wording import is_directive
+from flake8_apiverify.guard.outline import Definition, Filler
+
+_DECLARATIONS = frozenset(["abstractmethod", "overload"])
+
+
+def new_fillers(file: FileChange) -> list[Filler]:
+    """Comments on consecutive lines come as one, with a line break between them."""
+    fresh = Counter(map(_identity, file.new.fillers)) - Counter(map(_identity, file.old.fillers))
+    found: list[Filler] = []
+    for filler in file.new.fillers:
+        if _identity(filler) not in fresh or is_directive(filler.text):
+            continue
+        if found and _continues(found[-1], filler):
+            found[-1] = found[-1]._replace(text=f"{found[-1].text}\n{filler.text}")
+        else:
+            found.append(filler)
+    found += _hollow_bodies(file)
+    return [one for one in found if len(one.text) > 2 and not _is_declared(one, file)]
+
+
+def replaces_a_body(filler: Filler, file: FileChange) -> bool:
+    """Whether the filler is all that is left of a function that did something."""
+    statements = file.new.statements
+    start = end = filler.position
+    if end < len(statements) and returns_nothing(statements[end]):
+        end += 1
+    if not start or "def" not in statements[start - 1].tokens[:2]:
+        return False
+    header = statements[start - 1]
+    if end < len(statements) and len(statements[end].scope) > len(header.scope):
+        return False
+    scope = (*header.scope, *header.tokens[header.tokens.index("def") + 1 :][:1])
+    old, new = file.old.definitions.get(scope), file.new.definitions.get(scope)
+    return bool(old and new and _work(old) > _work(new))
+
+
+def _identity(filler: Filler) -> tuple[object, str]:
+    return filler.scope if filler.kind in ("stub", "docstring") else (), filler.text
+
+
+def _continues(block: Filler, filler: Filler) -> bool:
+    alike = block.kind == filler.kind != "stub" and block.position == filler.position
+    return alike and filler.line == block.line + block.text.count("\n") + 1
+
+
+def _work(function: Definition) -> int:
+    return sum(not returns_nothing(one) for one in function.body)
+
+
+def _hollow_bodies(file: FileChange) -> Iterator[Filler]:
+    """Functions left with only their docstring or an empty return."""
+    for filler in file.new.fillers:
+        if filler.kind == "docstring" and replaces_a_body(filler, file):
+            yield filler._replace(kind="stub")
+    for position, statement in enumerate(file.new.statements):
+        if returns_nothing(statement):
+            text = "return " + "".join(statement.key[1:]).replace(STRING, '""')
+            stub = Filler(statement.line, statement.scope, "stub", text.strip(), position)
+            old = file.old.definitions.get(statement.scope)
+            if old and replaces_a_body(stub, file) and _work(old) > 1:
+                yield stub
+
+
+def _is_declared(filler: Filler, file: FileChange) -> bool:
+    """Whether the filler is the body of a function that has become abstract or overloaded."""
+    old = file.old.definitions.get(filler.scope)
+    gained = file.new.definitions[filler.scope].decorators - (old.decorators if old else set())
+    return filler.kind == "stub" and not _DECLARATIONS.isdisjoint(gained)
