@@ -25,10 +25,8 @@ class Import(NamedTuple):
 
 
 def imports(outline: Outline) -> Iterator[Import]:
-    for statement in outline.statements:
+    for statement in (one for one in outline.statements if one.is_import):
         tokens = statement.tokens[statement.tokens[0] == "lazy" :]
-        if tokens[:1] not in (("from",), ("import",)) or "import" not in tokens:
-            continue
         cut = tokens.index("import")
         module = "".join(tokens[1:cut])
         for item in " ".join(tokens[cut + 1 :]).strip("() ").split(","):

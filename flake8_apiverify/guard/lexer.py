@@ -23,6 +23,7 @@ _TOKEN = re.compile(
 )
 _STRING_STOP = re.compile(r"""\\[^{]|\{\{|['"{\n]""")
 _FIELD_STOP = re.compile(r"""['"{}:()\[\]]""")
+_IN_FIELD = re.compile(r"""'[^']*'|"[^"]*"|!\w|\d\w*|(\w+|[.=])""")
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _MAX_NESTING = 20
 #: Each string token is this mark followed by its content.
@@ -74,7 +75,9 @@ def lex(text: str) -> Lexed:
         if not tokens:
             first, indent = number, len(text[line_start : match.start(kind)].expandtabs())
         if kind == "quote":
-            token, end = _string(token, text, position)
+            string, end = _string(token, text, position)
+            *leading, token = string
+            tokens += leading
             number += text.count("\n", position, end)
             position, unfinished = end, "a string" if end > len(text) else ""
         elif kind == "number":
@@ -93,24 +96,32 @@ def _is_lone_ellipsis(token: str, text: str, position: int) -> bool:
     return token == "..." and text.startswith(("\n", ",\n"), position)
 
 
-def _string(opening: str, text: str, start: int) -> tuple[str, int]:
-    """The token, and where the string ends: past the end of `text` if it never does."""
+def _string(opening: str, text: str, start: int) -> tuple[list[str], int]:
+    """The token, then the names in an f-string's fields; and where the string ends, which is past
+    the end of `text` if it never does."""
     prefix = opening.rstrip("'\"").lower()
     quote = opening[len(prefix) :]
-    end = _string_end(text, start, quote, "f" in prefix or "t" in prefix, _MAX_NESTING)
+    fields: list[str] | None = [] if "f" in prefix or "t" in prefix else None
+    end = _string_end(text, start, quote, fields, _MAX_NESTING)
     content = text[start:end].removesuffix(quote)
-    return STRING + " ".join(content.replace("\\", "").replace('"', "'").split()), end
+    tokens = [STRING + " ".join(content.replace("\\", "").replace('"', "'").split())]
+    for field in fields or ():
+        tokens += ["(", *filter(None, _IN_FIELD.findall(field)), ")"]
+    return tokens, end
 
 
-def _string_end(text: str, position: int, quote: str, has_fields: bool, nesting: int) -> int:
+def _string_end(
+    text: str, position: int, quote: str, fields: list[str] | None, nesting: int
+) -> int:
     while stop := _STRING_STOP.search(text, position):
         position = stop.end()
         if text.startswith(quote, stop.start()):
             return stop.start() + len(quote)
         if stop[0] == "\n" and len(quote) == 1:
             return stop.start()
-        if stop[0] == "{" and has_fields and nesting:
+        if stop[0] == "{" and fields is not None and nesting:
             position = _expression_end(text, position, nesting - 1)
+            fields.append(text[stop.end() : position])
     return len(text) + 1
 
 
@@ -121,8 +132,8 @@ def _expression_end(text: str, position: int, nesting: int) -> int:
         mark, position = stop[0], stop.end()
         if mark in "'\"":
             quote = mark * 3 if text.startswith(mark * 3, stop.start()) else mark
-            has_fields = text[stop.start() - 1] in "fFtT"
-            position = _string_end(text, stop.start() + len(quote), quote, has_fields, nesting)
+            inner: list[str] | None = [] if text[stop.start() - 1] in "fFtT" else None
+            position = _string_end(text, stop.start() + len(quote), quote, inner, nesting)
         elif mark in _OPENING:
             depth += 1
         elif not depth:

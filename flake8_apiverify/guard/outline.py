@@ -33,6 +33,7 @@ _COMPOUND = frozenset(
 )
 _LAYOUT = frozenset("(),")
 _KEYWORDS = frozenset(keyword.kwlist)
+_ABSENCE = frozenset(["AttributeError", "ImportError", "NameError"])
 _NOT_IMPLEMENTED = re.compile(r"raise \w*(NotImplemented|Unimplemented)")
 
 
@@ -42,8 +43,12 @@ class Statement(NamedTuple):
     tokens: Tokens
     #: The tokens without those that formatters add and remove.
     key: Tokens
-    #: It stands under `try` or `with raises(...)`, so it may be expected to fail.
-    tentative: bool
+    #: The errors for a missing name that a `try` or `with` around it names.
+    expected: frozenset[str]
+
+    @property
+    def is_import(self) -> bool:
+        return self.tokens[0] in ("import", "from", "lazy") and "import" in self.tokens
 
 
 class Filler(NamedTuple):
@@ -81,7 +86,7 @@ class Definition:
 class _Block(NamedTuple):
     indent: int
     scope: Scope
-    tentative: bool
+    expected: frozenset[str]
 
 
 class Outline:
@@ -91,7 +96,8 @@ class Outline:
         self.fillers: list[Filler] = []
         self.module = Definition((), 1, is_class=False)
         self.definitions: dict[Scope, Definition] = {(): self.module}
-        self._blocks = [_Block(-1, (), False)]
+        self._blocks = [_Block(-1, (), frozenset())]
+        self._expecting = _errors_expected(lexed)
         self._decorators: set[str] = set()
         self._docstring_may_follow = True
         for item in lexed.items:
@@ -146,21 +152,21 @@ class Outline:
             self._add_statement(line)
 
     def _add_statement(self, line: Line) -> None:
-        _, scope, tentative = self._blocks[-1]
+        _, scope, expected = self._blocks[-1]
         tokens = line.tokens
         key = tuple(token for token in tokens if token not in _LAYOUT)
-        statement = Statement(line.number, scope, tokens, key, tentative)
+        statement = Statement(line.number, scope, tokens, key, expected)
         self.statements.append(statement)
         for length in range(len(scope) + 1):
             self.definitions[scope[:length]].body.append(statement)
         header = tokens[tokens[0] == "async" :]
         if len(header) > 2 and header[0] in ("def", "class"):
-            self._blocks.append(_Block(line.indent, self._define(statement, header), False))
+            self._blocks.append(_Block(line.indent, self._define(statement, header), frozenset()))
         elif tokens[0] == "@":
             self._decorators.update(tokens)
         elif tokens[-1] == ":":
-            expects = tokens[0] == "try" or not {"raises", "suppress"}.isdisjoint(tokens)
-            self._blocks.append(_Block(line.indent, scope, tentative or expects))
+            expected = expected.union(self._expecting.get(line.number, ()))
+            self._blocks.append(_Block(line.indent, scope, expected))
         elif "=" in tokens or ":" in tokens:
             self._assign(statement)
             self._docstring_may_follow = True
@@ -196,6 +202,18 @@ def words(statements: Iterable[Statement]) -> Iterator[str]:
 
 def size(statements: Iterable[Statement]) -> int:
     return sum(len(token) for statement in statements for token in statement.key)
+
+
+def _errors_expected(lexed: Lexed) -> dict[int, set[str]]:
+    """By the line of each `try` and `with`."""
+    errors: dict[int, set[str]] = {}
+    tries: dict[int, int] = {}
+    for line in lexed.items:
+        if isinstance(line, Line) and line.tokens[0] in ("try", "except", "with"):
+            if line.tokens[0] != "except":
+                tries[line.indent] = line.number
+            errors.setdefault(tries.get(line.indent, 0), set()).update(_ABSENCE & {*line.tokens})
+    return errors
 
 
 def _outside_brackets(tokens: Tokens) -> Iterator[tuple[int, str]]:

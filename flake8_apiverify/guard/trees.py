@@ -54,7 +54,7 @@ class MemoryTree:
         return list(self._texts)
 
     def mentioning(self, names: Iterable[str]) -> dict[str, str]:
-        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})(?!\w)")
         return {path: source for path, source in self._texts.items() if pattern.search(source)}
 
 

@@ -59,9 +59,11 @@ def _work(function: Definition) -> int:
 
 
 def _hollow_bodies(file: FileChange) -> Iterator[Filler]:
-    """Functions left with only their docstring or an empty return."""
+    """Functions left with only a docstring or stub that they had before, or an empty return."""
     for filler in file.new.fillers:
-        if filler.kind == "docstring" and replaces_a_body(filler, file):
+        idle = filler.kind in ("docstring", "stub")
+        overloaded = "overload" in file.new.definitions[filler.scope].decorators
+        if idle and not overloaded and replaces_a_body(filler, file):
             yield filler._replace(kind="stub")
     for position, statement in enumerate(file.new.statements):
         if returns_nothing(statement):

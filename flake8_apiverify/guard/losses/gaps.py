@@ -23,8 +23,9 @@ class Gap:
         self.gone = (tokens(removed) - tokens(self.added)).total()
         self.written = (tokens(self.added) - tokens(removed)).total()
 
-    def holds(self, filler: Filler) -> bool:
-        return self._first - (filler.kind == "inline comment") <= filler.position <= self._last
+    def holds(self, filler: Filler, slack: int = 0) -> bool:
+        first = self._first - (filler.kind == "inline comment")
+        return first - slack <= filler.position <= self._last + slack
 
     @property
     def is_rewrite(self) -> bool:

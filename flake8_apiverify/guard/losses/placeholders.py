@@ -13,12 +13,14 @@ from flake8_apiverify.guard.losses.fillers import new_fillers, replaces_a_body
 from flake8_apiverify.guard.losses.gaps import Gap, gaps, tokens
 from flake8_apiverify.guard.losses.wording import prose_words, speaks_of_absent_code, stems
 from flake8_apiverify.guard.model import Loss
-from flake8_apiverify.guard.outline import Filler, Outline, words
+from flake8_apiverify.guard.outline import Filler, Outline, Tokens, words
 
 #: An edit that takes fewer tokens than this from a statement only trims it.
 _LEAST_TOKENS = 4
 #: A comment longer than this gives reasons, unless its wording says otherwise.
 _MOST_WORDS = 16
+#: When this many tokens go, a few that look alike do not make a rewrite.
+_MANY_TOKENS = 60
 _SHOWN = 60
 
 
@@ -26,7 +28,7 @@ def placeholders(file: FileChange) -> Iterator[Loss]:
     if file.old.keys <= file.new.keys or not (fillers := new_fillers(file)):
         return
     for gap in gaps(file.old, file.new):
-        here = [one for one in fillers if gap.holds(one)]
+        here = [one for one in fillers if _is_at(one, gap)]
         if here and _is_lost(gap, file) and (filler := _placeholder(gap, here, file)):
             first, last = gap.removed[0].line, gap.removed[-1].line
             lines = f"line {first}" if first == last else f"lines {first}-{last}"
@@ -35,6 +37,12 @@ def placeholders(file: FileChange) -> Iterator[Loss]:
             message = f"'{text}' stands in place of the code of old {lines}"
             advice = "write that code out in full, since nothing will fill it in"
             yield Loss(file.path, filler.line, "placeholder", message, advice)
+
+
+def _is_at(filler: Filler, gap: Gap) -> bool:
+    """A statement of the agent's own may match an old one and so come between the two."""
+    near = bool(gap.added) and gap.holds(filler, slack=1) and filler.kind == "comment"
+    return gap.holds(filler) or (near and speaks_of_absent_code(filler.text))
 
 
 def _is_lost(gap: Gap, file: FileChange) -> bool:
@@ -54,22 +62,31 @@ def _placeholder(gap: Gap, fillers: list[Filler], file: FileChange) -> Filler | 
             return comment
     if any(replaces_a_body(one, file) for one in fillers):
         return [*comments, *fillers][0]
-    # One statement that is gone may well be what the comment is explaining.
-    entries = any(one.kind == "inline comment" for one in comments) and not gap.written
-    if len(gap.removed) < 2 and not entries:
+    if _is_slight(gap, comments, stubs):
         return None
     if stubs and not gap.written:
         return [*comments, *stubs][0]
-    return next((one for one in comments if _explains_nothing(one, gap, file.new)), None)
+    return next((one for one in comments if _explains_nothing(one, gap, file)), None)
 
 
-def _explains_nothing(comment: Filler, gap: Gap, new: Outline) -> bool:
+def _is_slight(gap: Gap, comments: list[Filler], stubs: list[Filler]) -> bool:
+    """One plain statement that is gone may well be what a comment is explaining."""
+    if gap.written or len(gap.removed) > 1:
+        return len(gap.removed) == 1
+    entries = any(one.kind == "inline comment" for one in comments)
+    return not (entries or (comments and stubs) or "def" in gap.removed[0].tokens[:2])
+
+
+def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
     if comment.kind == "docstring" or len(prose_words(comment.text)) > _MOST_WORDS:
         return False
+    if _takes_over(comment, gap, file):
+        return False
     about_new_code = stems(words(gap.added)) & stems([comment.text])
-    if len(gap.removed) > len(gap.added) and not gap.is_rewrite and not about_new_code:
+    swapped = not gap.is_rewrite or gap.gone >= max(10 * gap.written, _MANY_TOKENS)
+    if len(gap.removed) > len(gap.added) and swapped and not about_new_code:
         return True
-    return gap.gone >= 3 * gap.written and not _heads_new_code(comment, gap, new)
+    return gap.gone >= 3 * gap.written and not _heads_new_code(comment, gap, file.new)
 
 
 def _heads_new_code(comment: Filler, gap: Gap, new: Outline) -> bool:
@@ -79,6 +96,20 @@ def _heads_new_code(comment: Filler, gap: Gap, new: Outline) -> bool:
     if comment.kind == "inline comment":
         return not tokens(following) <= tokens(gap.removed)
     return following[0].line == comment.line + comment.text.count("\n") + 1
+
+
+def _takes_over(comment: Filler, gap: Gap, file: FileChange) -> bool:
+    """Whether the statement below it had a comment before, which is now gone."""
+
+    def below(filler: Filler, outline: Outline) -> list[Tokens]:
+        return [one.key for one in outline.statements[filler.position : filler.position + 1]]
+
+    after = [one for one in file.old.fillers if one.line > gap.removed[-1].line]
+    gone = [one for one in after if one.text in file.departed_prose]
+    subject = below(comment, file.new)
+    return any(
+        subject and one.kind == "comment" and below(one, file.old) == subject for one in gone
+    )
 
 
 def _is_reworded(comment: Filler, file: FileChange) -> bool:

@@ -58,7 +58,11 @@ class Usage:
                 yield path, self._outlines[path]
 
     def _uses_of_name(self, file: FileChange, name: str) -> Iterator[_Use]:
+        if self._may_be_starred(file, name):
+            return
         yield from ((file.path, one) for one in _unbound_uses(file.new, name))
+        if _may_be_served(file, name):
+            return
         home = stem(file.path)
         if f"{home}/{name}" in map(stem, self._tree.paths()):
             return  # It became a submodule.
@@ -70,6 +74,15 @@ class Usage:
                 elif self._modules.find(one.dotted, path) == home:
                     uses = _attribute_uses(outline, name, one.alias)
                     yield from ((path, use) for use in uses)
+
+    def _may_be_starred(self, file: FileChange, name: str) -> bool:
+        stars = [one.module for one in imports(file.new) if one.name == "*"]
+        for source in (self._modules.find(module, file.path) for module in stars):
+            paths = [path for path in self._tree.paths() if stem(path) == source]
+            texts = self._tree.mentioning([name, "import *"]) if paths else {}
+            if not paths or any(path in texts for path in paths):
+                return True
+        return False
 
     def _uses_of_member(self, file: FileChange, owner: Definition, name: str) -> Iterator[_Use]:
         if self._may_inherit(owner, file.new, name, set()):
@@ -128,13 +141,18 @@ class Usage:
 
 
 def _report(file: FileChange, name: str, uses: Iterator[_Use]) -> Iterator[Loss]:
-    places = sorted({(path, one.line) for path, one in uses if not one.tentative})
+    places = sorted({(path, one.line) for path, one in uses if not _expects_to_fail(one)})
     if places:
         path, line = places[0]
         others = f" and {len(places) - 1} more" if places[1:] else ""
         message = f"'{name}' was removed but is still used at {path}:{line}{others}"
         advice = "keep it, or change its users first"
         yield Loss(file.path, line if path == file.path else 1, "still-used", message, advice)
+
+
+def _expects_to_fail(use: Statement) -> bool:
+    errors = {"ImportError"} if use.is_import else {"AttributeError", "NameError"}
+    return not errors.isdisjoint(use.expected)
 
 
 def _removed_names(file: FileChange) -> set[str]:
@@ -144,10 +162,19 @@ def _removed_names(file: FileChange) -> set[str]:
     if file.path.endswith(".pyi") or not (removed := set(filter(str.isidentifier, old - new))):
         return set()
     imported = {one.alias for one in imports(file.new)}
-    if "*" in imported or "__getattr__" in new or _WRITES_GLOBALS.search(file.edit.new):
+    if _WRITES_GLOBALS.search(file.edit.new):
         return set()
     rebinding = [one for one in file.new.statements if not one.scope or one.key[:1] == ("global",)]
     return {name for name in removed - imported if not any(_binds(one, name) for one in rebinding)}
+
+
+def _may_be_served(file: FileChange, name: str) -> bool:
+    """Whether the module's `__getattr__` may have been taught the name."""
+    if "__getattr__" not in file.new.module.members:
+        return False
+    gained = (one.new.vocabulary - one.old.vocabulary for one in file.change.files)
+    is_new = "__getattr__" not in file.old.module.members
+    return is_new or any(word[0] == STRING and name in word for some in gained for word in some)
 
 
 def _removed_members(file: FileChange) -> Iterator[tuple[Definition, str]]:
@@ -164,8 +191,10 @@ def _binds(statement: Statement, name: str) -> bool:
     tokens = statement.tokens
     if name not in tokens:
         return False
-    if tokens[0] in ("global", "nonlocal", "import", "from", "case"):
+    if tokens[0] in ("global", "nonlocal", "case"):
         return True
+    if statement.is_import:
+        return bool(re.search(rf"(import|as|[,(]) {name}(?! as )(?!\S)", _code(statement)))
     binding = False
     for index, token in enumerate(tokens):
         if token in ("for", "lambda", "in", ":"):
@@ -209,7 +238,9 @@ def _scope_of_parameter(statement: Statement, name: str) -> tuple[str, ...]:
 
 def _reads(statement: Statement, name: str) -> bool:
     tokens = ("", *statement.tokens, "")
-    return not _scope_of_parameter(statement, name) and any(
+    if statement.is_import or _scope_of_parameter(statement, name):
+        return False
+    return any(
         token == name and before not in (".", "def", "class") and after != "="
         for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
     )

@@ -75,7 +75,8 @@ def _broken_ending(file: FileChange) -> str:
         later = any(one.line > before.body[-1].line for one in file.missing_definitions)
         if later and len(after.body) < len(before.body):
             return f"'{'.'.join(last.scope)}'"
-    return "a statement" if _fails_at(new, last.line) and not _fails_at(old, 0) else ""
+    broken = last.tokens[0] == "@" or (_fails_at(new, last.line) and not _fails_at(old, 0))
+    return "a statement" if broken else ""
 
 
 def _fails_at(text: str, line: int) -> bool:

@@ -21,9 +21,9 @@ _POINTS = _set("""
 """)
 _FATES = _set("""
     abbreviated abridged brevity clipped collapsed condensed ditto elided fixme folded hidden
-    identical implement implemented intact likewise omit omitted omitting placeholder preserved
-    redacted retained same shortened shown skipped snip snipped stub stubbed tbd todo trimmed
-    truncated unaffected unaltered unchanged unedited unmodified untouched verbatim
+    identical implement implemented insert intact likewise omit omitted omitting paste placeholder
+    preserved redacted retained same shortened shown skipped snip snipped stub stubbed tbd todo
+    trimmed truncated unaffected unaltered unchanged unedited unmodified untouched verbatim
 """)
 _CODE = _set("""
     attributes block blocks body branches cases checks class classes code content contents
@@ -73,4 +73,4 @@ def speaks_of_absent_code(comment: str) -> bool:
     signs = 2 * fate + points + code + bool(_ELLIPSIS.search(comment))
     subject = [word for word in spoken if not any(word in s for s in (_POINTS, _FATES, _CODE))]
     # The less else it says, the fewer signs it takes.
-    return signs + (len(subject) <= 2) - len(subject) // 5 >= _ENOUGH
+    return signs + (len(subject) <= 2) + (not subject) - len(subject) // 5 >= _ENOUGH

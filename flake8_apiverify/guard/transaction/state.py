@@ -28,7 +28,7 @@ class State(NamedTuple):
     #: Empty before the first commit.
     commit: str
     #: The blob that holds the index file, if there is one, and the file's time.
-    index: str
+    index_blob: str
     index_time_ns: int
     #: The tree of what is staged, which keeps its objects from git's garbage collection.
     staged: str
@@ -84,12 +84,12 @@ def _put_back_index(git: Git, wanted: State) -> None:
     path = _index_path(git)
     if os.path.exists(f"{path}.lock"):
         raise GitError(f"{path}.lock exists; remove it if no git command is running")
-    if not wanted.index:
+    if not wanted.index_blob:
         with contextlib.suppress(FileNotFoundError):
             os.remove(path)
         return
     mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o644
-    atomic.replace(path, git.run("cat-file", "blob", wanted.index), mode)
+    atomic.replace(path, git.run("cat-file", "blob", wanted.index_blob), mode)
     # Git compares this time with the files' to know which it must read again.
     os.utime(path, ns=(wanted.index_time_ns, wanted.index_time_ns))
 

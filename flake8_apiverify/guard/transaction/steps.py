@@ -83,7 +83,7 @@ class Transactions:
 
     def _anchors(self, held: State) -> list[str]:
         """Commits from which everything in `held` can be reached."""
-        entries = f"100644 blob {held.index}\tindex\n" if held.index else ""
+        entries = f"100644 blob {held.index_blob}\tindex\n" if held.index_blob else ""
         entries += f"040000 tree {held.staged}\tstaged\n" if held.staged else ""
         tree = self.git.text("mktree", stdin=entries.encode())
         return [*held.commits(), self._commit(tree, "The index", [])]

@@ -1,0 +1,49 @@
+"""Replay real commits through the guard, and print each one that it would have blocked.
+
+    python scripts/guard_replay.py GIT_DIRECTORY... [--commits N] [--skip N]
+
+From each history it takes the newest commits that are no merges and modify a Python file.
+"""
+
+import argparse
+import sys
+
+from flake8_apiverify.git import Git
+from flake8_apiverify.guard.revisions import review_between
+from flake8_apiverify.notices import Notices
+from flake8_apiverify.settings import Settings
+
+
+def commits(git, count, skip):
+    options = ("--no-merges", "--full-history", "--diff-filter=M", "--format=%H %s")
+    lines = git.text("log", *options, f"--max-count={count + skip}", "HEAD", "--", "*.py")
+    return [line.partition(" ")[::2] for line in lines.split("\n")[skip:] if line]
+
+
+def replay(folder, count, skip):
+    git = Git(folder)
+    chosen, blocked = commits(git, count, skip), 0
+    for commit, subject in chosen:
+        losses = review_between(git, f"{commit}~", commit, lambda _: Settings(), Notices())
+        if losses:
+            blocked += 1
+            print(f"{commit[:10]} {subject}", *losses, sep="\n    ", flush=True)
+    head = git.text("rev-parse", "--short", "HEAD")
+    print(f"== {folder} at {head}: {blocked} of {len(chosen)} commits blocked")
+    return blocked, len(chosen)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("repositories", nargs="+", metavar="GIT_DIRECTORY")
+    parser.add_argument("--commits", type=int, default=400, help="how many from each")
+    parser.add_argument("--skip", type=int, default=0, help="leave out this many of the newest")
+    arguments = parser.parse_args()
+    results = [replay(one, arguments.commits, arguments.skip) for one in arguments.repositories]
+    blocked, total = map(sum, zip(*results, strict=True))
+    print(f"== in all: {blocked} of {total} commits blocked ({blocked / max(total, 1):.2%})")
+    return blocked > total / 100
+
+
+if __name__ == "__main__":
+    sys.exit(main())
