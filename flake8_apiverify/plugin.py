@@ -8,11 +8,12 @@ import atexit
 import gc
 import os
 from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from flake8_apiverify.findings import Finding
 from flake8_apiverify.hosts import flake8_config, noqa
+from flake8_apiverify.hosts.flake8_config import PREFIX
 from flake8_apiverify.hosts.relay import Relay
 from flake8_apiverify.hosts.selection import Selection, parse_file_ignores
 from flake8_apiverify.hosts.suppressions import Suppressions
@@ -37,15 +38,11 @@ class Plugin:
     def add_options(manager: Any) -> None:
         # All values stay text here: flake8 would answer a bad one in a file with a traceback.
         for option in OPTIONS:
-            kind: dict[str, object] = {"type": _Flag, "metavar": option.metavar}
+            add = partial(manager.add_option, dest=f"apiverify_{option.field}", action=_StoreFlag)
+            shape = {"metavar": option.metavar} if option.metavar else {"nargs": 0, "const": "on"}
+            add(f"--{PREFIX}{option.name}", help=option.help, parse_from_config=True, **shape)
             if not option.metavar:
-                kind = {"action": _Switch}
-            flag = f"--{flake8_config.PREFIX}{option.name}"
-            manager.add_option(flag, help=option.help, parse_from_config=True, **kind)
-            if not option.metavar:
-                flag = f"--{flake8_config.PREFIX}no-{option.name}"
-                dest = f"apiverify_{option.field}"
-                manager.add_option(flag, dest=dest, help=argparse.SUPPRESS, **kind)
+                add(f"--{PREFIX}no-{option.name}", help=argparse.SUPPRESS, nargs=0, const="off")
 
     @classmethod
     def parse_options(cls, options: argparse.Namespace) -> None:
@@ -67,23 +64,24 @@ class Plugin:
             notices.add(str(error))
         except (Exception, SystemExit) as error:
             # Either would lose every file's findings, or hang a parallel run.
-            notices.add(f"not checked: a fault in flake8-apiverify ({error!r:.200})", self._path)
+            notices.add(f"not checked: a fault in apiverify ({error!r:.200})", self._path)
         finally:
             self._relay.pass_on(notices)
         return []
 
 
-class _Flag(str):
-    """A value from the command line. flake8 stores those from files as plain `str`."""
+class _Flag(NamedTuple):
+    """A value from the command line, which is trusted more than the plain text from a file."""
+
+    value: object
 
 
-class _Switch(argparse.Action):
-    def __init__(self, option_strings: list[str], dest: str, help: str) -> None:
-        super().__init__(option_strings, dest, nargs=0, help=help)
-
-    def __call__(self, parser: object, namespace: object, values: object, flag: Any = None) -> None:
-        negated = flag.startswith(f"--{flake8_config.PREFIX}no-")
-        setattr(namespace, self.dest, _Flag(not negated))
+class _StoreFlag(argparse.Action):
+    # A `type` could not tell the two apart: flake8 passes files' values through it as defaults.
+    def __call__(
+        self, parser: object, namespace: object, value: object, flag: object = None
+    ) -> None:
+        setattr(namespace, self.dest, _Flag(self.const or value))
 
 
 class _Session:
@@ -129,7 +127,7 @@ class _Session:
         for option in OPTIONS:
             value = getattr(self._options, f"apiverify_{option.field}", None)
             if isinstance(value, _Flag):
-                yield option.name, str(value)
+                yield option.name, value.value
             elif value is not None:
                 yield option.name, FromProject(value, self._config_file)
 
