@@ -23,17 +23,26 @@ def from_notebook(text: str) -> Document:
     language = _field(metadata, "language_info", "name") or _field(
         metadata, "kernelspec", "language"
     )
-    return join(_pieces(cells)) if _is_python(language) else Document("")
+    if not _is_python(language):
+        return Document("")
+    document = join(_pieces(cells))
+    return document._replace(left_out=[*document.left_out, *_of_unknown_type(cells)])
+
+
+def _type(cell: object) -> str:
+    return str(_field(cell, "cell_type") or "").strip().lower()
+
+
+def _of_unknown_type(cells: list[Any]) -> Iterator[tuple[str, str]]:
+    for number, cell in enumerate(cells, 1):
+        if _type(cell) not in ("code", "markdown", "raw", "heading"):
+            yield f"cell {number}", 'its "cell_type" is missing or unknown'
 
 
 def _pieces(cells: list[Any]) -> Iterator[Piece]:
     for number, cell in enumerate(cells, 1):
-        kind = _field(cell, "cell_type")
-        if not isinstance(kind, str):
-            raise Unreadable(f'cell {number} has no "cell_type"')
-        if kind.strip().lower() != "code":
-            continue
-        if _is_python(_field(cell, "metadata", "vscode", "languageId")):
+        language = _field(cell, "metadata", "vscode", "languageId")
+        if _type(cell) == "code" and _is_python(language):
             lines = _source(cell, number).split("\n")
             places = [Place(number, at, 0, line) for at, line in enumerate(lines, 1)]
             yield Piece(f"cell {number}", lines, places)

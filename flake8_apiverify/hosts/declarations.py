@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from flake8_apiverify import __version__
 from flake8_apiverify.documents import Document
 from flake8_apiverify.documents.files import decode_prose
 from flake8_apiverify.findings import Finding, Status, from_stored, to_stored
+from flake8_apiverify.inputs import edition
 from flake8_apiverify.notices import Notices
 from flake8_apiverify.text import read_bytes
 
@@ -63,7 +63,7 @@ class Declarations:
     def _declared(self, path: str) -> _Declared:
         project = self._checker.projects.of(path)
         if project.root not in self._by_root:
-            key = f"declarations:{__version__}:{project.root}:{project.stamp}"
+            key = f"declarations:{edition()}:{project.root}:{project.stamp}"
             self._by_root[project.root] = self._recall(key, project) or self._vet(key, project)
         return self._by_root[project.root]
 
@@ -121,6 +121,7 @@ class Declarations:
                     suspicion.evidence,
                     suspicion.suggestion,
                     suspicion.chain,
+                    nearest=(suspicion.meant,) if suspicion.meant else (),
                 )
 
 

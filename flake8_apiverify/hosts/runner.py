@@ -129,6 +129,12 @@ class Runner:
         except UsageError as error:
             self.notices.add(str(error))
             return FileReport(path, problem=str(error), misused=True)
+        except Exception as error:
+            if os.environ.get("APIVERIFY_DEBUG"):
+                raise
+            return self._not_checked(
+                path, f"a fault in apiverify ({error!r:.200}); please report it"
+            )
 
     def _task(self, path: str, document: Document) -> _Task:
         return _Task(path, document.text, document.requires, self._unverified)

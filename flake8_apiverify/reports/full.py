@@ -88,10 +88,10 @@ def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
     ]
     facts = {
         "signature": finding.signature,
-        "suggestion": finding.suggestion,
+        "suggestion": "" if finding.suggestion in finding.message else finding.suggestion,
         "nearest": ", ".join(finding.nearest),
         "evidence": finding.evidence,
-        "scope": ", ".join(filter(None, looked_in)),
+        "scope": ", ".join(dict.fromkeys(filter(None, looked_in))),
         "also at": ", ".join(related),
         "verdict": f"{finding.status}, {finding.confidence} confidence: {finding.action}",
     }
@@ -101,7 +101,7 @@ def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
 
 
 def _hop(hop: Hop) -> str:
-    file = f" in {hop.path}" if hop.path and hop.path not in hop.detail else ""
+    file = f"; {hop.path}" if hop.path and hop.path not in hop.detail else ""
     digest = f", sha256 {hop.sha256[:12]}" if hop.sha256 else ""
     return f"{hop.kind}: {hop.detail}{file} ({hop.grade}{digest})"
 

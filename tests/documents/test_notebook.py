@@ -56,6 +56,12 @@ def test_only_the_cell_that_cannot_be_parsed_is_left_out():
     assert document.left_out == [("cell 2", "it is not valid Python")]
 
 
+def test_a_cell_of_unknown_type_is_told():
+    document = read({"cell_type": "cod", "source": "a"}, None, "b")
+    assert document.text == "b\n"
+    assert [where for where, _ in document.left_out] == ["cell 1", "cell 2"]
+
+
 def test_another_language_is_not_read():
     assert read("library(x)", kernelspec={"language": "R"}).text == ""
 
@@ -76,7 +82,6 @@ def test_outputs_do_not_count_towards_the_size_limit(tmp_path):
     [
         ('{"cells": [', "not valid JSON"),
         ("[]", 'no list of "cells"'),
-        ('{"cells": [1]}', 'cell 1 has no "cell_type"'),
         ('{"cells": [{"cell_type": "code", "source": [1]}]}', "cell 1 has no text"),
     ],
 )

@@ -72,7 +72,7 @@ def test_full():
         "  scope      shop 1.0, installed, Python 3.11",
         "  also at    5:1",
         "  verdict    NOT_FOUND_IN_TARGET_VERSION, high confidence: block",
-        "  chain      1. source: read shop in shop.py (high, sha256 abababababab)",
+        "  chain      1. source: read shop; shop.py (high, sha256 abababababab)",
     ]
     assert lines[-1] == (
         "2 findings in 2 files; 1 file not checked. Uses: 4 confirmed, 1 refuted, 2 unverified."
