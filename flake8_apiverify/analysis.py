@@ -1,0 +1,123 @@
+"""The way from a file's text to its findings: read, resolve, apply the rules."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from flake8_apiverify import syntax
+from flake8_apiverify.findings import Finding, Result
+from flake8_apiverify.inputs import Inputs, edition
+from flake8_apiverify.notices import Notices
+from flake8_apiverify.resolver.judge import Judge
+from flake8_apiverify.resolver.signatures import Accepted
+from flake8_apiverify.resolver.values import NOT_INSTALLED, Found, Unknown
+from flake8_apiverify.resolver.verdicts import Verdict
+from flake8_apiverify.resolver.world import World
+from flake8_apiverify.text import digest
+from flake8_apiverify.uses import Reading
+
+_FRAMES = 3 * syntax.MAX_DEPTH
+_UNSUPPLIED = (
+    "unverified: not installed, and not among the project's requirements; install or declare it, "
+    "or list it in ignore-modules"
+)
+
+
+@contextmanager
+def judging(world: World, path: str, text: str) -> Iterator[Judge]:
+    """A judge for the file. Collecting garbage meanwhile would cost a third of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with syntax.recursion_room(_FRAMES):
+            reading = _reading(world.inputs, path, text)
+            judge = Judge(world.first_party(path).unit(path), reading)
+            try:
+                yield judge
+            finally:
+                judge.close()
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _reading(inputs: Inputs, path: str, text: str) -> Reading:
+    # Whether newer syntax is an error depends on the project's Python.
+    key = f"uses:{edition()}:{inputs.project.python}:{digest(text)}"
+    known: Any = inputs.cache.get(key)
+    if isinstance(known, dict) and known.keys() == Reading.__required_keys__:
+        return known  # type: ignore[return-value]
+    tree = syntax.parse(text, inputs.project.python)
+    syntax.check_depth(tree, text)
+    inputs.surfaces.of_text(text, path.endswith(".pyi"), tree)
+    del tree
+    from flake8_apiverify.reader import read
+
+    reading = read(text)
+    inputs.cache.set(key, reading)
+    return reading
+
+
+def analyse(judge: Judge, notices: Notices, list_unverified: bool) -> Result:
+    is_strict = judge.world.project.settings.strict
+    wrong: list[Verdict] = []
+    doubted: list[Verdict] = []
+    unfollowed: dict[str, list[tuple[int, int]]] = {}
+    confirmed = 0
+    settled: set[int] = set()
+    for verdict in judge.verdicts():
+        use, answer = verdict.use, verdict.answer
+        if isinstance(answer, (Found, Accepted)) and not verdict.change:
+            confirmed += 1
+            continue
+        # One cause gives one finding, so a chain counts only up to its first doubtful link.
+        subject = judge.slots[use.path[1]][1] if use.path[0] == "slot" else use.path
+        is_consequence = (subject[0] == "slot" and subject[1] in settled) or use.kind == "from"
+        if use.path[0] == "slot":
+            settled.add(use.path[1])
+        if not isinstance(answer, Unknown):
+            wrong.append(verdict)
+        elif answer.reason == NOT_INSTALLED and use.kind not in ("import", "string"):
+            if not (subject[0] == "slot" and subject[1] in settled):
+                unfollowed.setdefault(answer.package, []).append((use.line, use.column))
+        elif not (is_consequence and isinstance(verdict.owner, Unknown)):
+            doubted.append(verdict)
+            _tell(answer, judge, notices)
+    findings = [_with_related(one, unfollowed) for one in findings_for(wrong, judge)]
+    unverified = findings_for(doubted, judge) if is_strict or list_unverified else []
+    unverified = [_with_related(one, unfollowed) for one in unverified]
+    return Result(
+        tuple(sorted([*findings, *(unverified if is_strict else ())], key=_place)),
+        tuple(unverified if list_unverified else ()),
+        confirmed,
+        len(doubted),
+    )
+
+
+def findings_for(verdicts: list[Verdict], judge: Judge) -> list[Finding]:
+    if not verdicts:
+        return []
+    from flake8_apiverify.rules import finding_for
+
+    return sorted((finding_for(verdict, judge) for verdict in verdicts), key=_place)
+
+
+def _place(finding: Finding) -> tuple[int, int, str]:
+    return finding.line, finding.column, finding.code
+
+
+def _with_related(finding: Finding, unfollowed: dict[str, list[tuple[int, int]]]) -> Finding:
+    related = unfollowed.get(finding.symbol)
+    return replace(finding, related=tuple(sorted(related))) if related else finding
+
+
+def _tell(doubt: Unknown, judge: Judge, notices: Notices) -> None:
+    """Pass on the causes that the user can remedy."""
+    if doubt.reason == NOT_INSTALLED and judge.world.project.environment:
+        notices.add(_UNSUPPLIED, doubt.package)
+    elif doubt.file:
+        notices.add(f"unverified: {doubt.reason}", doubt.file)

@@ -1,0 +1,211 @@
+"""All that the analysis learns from outside, as inputs to the ledger."""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from flake8_apiverify import syntax
+from flake8_apiverify.cache import Cache
+from flake8_apiverify.history import History
+from flake8_apiverify.index import Unavailable, Wheel, WheelIndex
+from flake8_apiverify.ledger import Derived, Ledger
+from flake8_apiverify.outlines import Group
+from flake8_apiverify.packages import vet_import
+from flake8_apiverify.sources import files
+from flake8_apiverify.text import Unreadable, digest
+
+if TYPE_CHECKING:
+    from flake8_apiverify.project import Project
+    from flake8_apiverify.project.requirements import Requirements
+    from flake8_apiverify.surfaces.model import Surface
+
+#: Stands before a module's name in place of the path of a stub.
+PROBED = "probe:"
+_TEST_FOLDERS = (f"{os.sep}tests{os.sep}", f"{os.sep}idle_test{os.sep}")
+
+
+@cache
+def edition() -> str:
+    """Names this very code and data, so that no other release's cache entries are used."""
+    checksum = 0
+    for folder, folders, names in os.walk(os.path.dirname(__file__)):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        for name in sorted(names):
+            with open(os.path.join(folder, name), "rb") as file:
+                checksum = zlib.crc32(file.read(), checksum)
+    return f"{checksum:08x}"
+
+
+class Inputs:
+    """One project's view of the world, under one set of requirements."""
+
+    def __init__(
+        self,
+        project: Project,
+        requirements: Requirements,
+        cache: Cache,
+        index: WheelIndex,
+        pins: Mapping[str, str],
+    ) -> None:
+        self.project = project
+        self.cache = cache
+        self.requirements = requirements
+        self.history = History(cache)
+        self._index = index
+        self._pins = pins
+        self._groups: dict[str, Group] = {}
+        #: Texts that stand in for files, as an editor's unsaved buffer does.
+        self._drafts: dict[str, str] = {}
+        self.surfaces = Surfaces(project, cache, self._drafts)
+        self.ledger = Ledger(
+            {
+                "listing": _Listings(self._drafts),
+                "surface": self.surfaces,
+                "roots": Derived(project.search_roots),
+                "outline": Derived(self._answer),
+                "wheel": Derived(self._wheel),
+                "suspicion": Derived(self._suspicion),
+                "history": Derived(lambda asked: self.history.explain(*json.loads(asked))),
+            }
+        )
+
+    def refresh(self) -> None:
+        # Libraries gain and lose files only with the project's stamp, which replaces us.
+        self._groups.pop("project", None)
+        self.ledger.refresh()
+
+    def focus(self, path: str, text: str) -> None:
+        """From now on `text` is what this file holds, and every other file is as on the disk."""
+        try:
+            drafts = {} if files.read(path) == text else {path: text}
+        except Unreadable:
+            drafts = {path: text}
+        if drafts == self._drafts:
+            return
+        places = {*drafts, *self._drafts}
+        places |= set(map(os.path.dirname, places))
+        self._drafts.clear()
+        self._drafts.update(drafts)
+        if group := self._groups.get("project"):
+            group.forget_drafts()
+        self.ledger.refresh(lambda kind, key: key in places or key.startswith("project\1"))
+
+    def _answer(self, question: str) -> Any:
+        group, method, *arguments = question.split("\1")
+        if group not in self._groups:
+            drafts = self._drafts if group == "project" else {}
+            paths = self._paths(group)
+            where = self.project.root if group == "project" else f"{group}{paths[:1]}"
+            key = f"outlines:{edition()}:{digest(where)}"
+            self._groups[group] = Group(key, paths, self.cache, drafts)
+        return getattr(self._groups[group], method)(*arguments)
+
+    def _paths(self, group: str) -> list[str]:
+        """The files of "project", "installed KEY", "folder PATH" or "file PATH"."""
+        kind, _, which = group.partition(" ")
+        if kind == "project":
+            return self.project.python_files()
+        if kind == "file":
+            return [which]
+        environment = self.project.environment
+        distribution = environment and environment.distributions.get(which)
+        paths = distribution.files if kind == "installed" and distribution else files.walk(which)
+        shared = len(os.path.commonprefix(paths)) - 1 if paths else 0
+        return [p for p in paths if not any(part in p[shared:] for part in _TEST_FOLDERS)]
+
+    def _wheel(self, question: str) -> Wheel | Unavailable | None:
+        module, importer = json.loads(question)
+        for name, specifier in self._pins.items():
+            pinned = self._index.pinned(name, specifier)
+            if isinstance(pinned, Wheel) and module.partition(".")[0] in pinned.top_levels:
+                return pinned
+        if importer is None:
+            return self._index.wheel_for(module, self.requirements)
+        wheel = Wheel(*importer)._replace(top_levels=tuple(importer[-1]))
+        return self._index.dependency(wheel, module, self.requirements)
+
+    def _suspicion(self, question: str) -> Any:
+        name, _, provider = question.partition(" ")
+        return vet_import(name, self.project, self._index, self.requirements, provider=provider)
+
+
+class _Listings:
+    def __init__(self, drafts: dict[str, str]) -> None:
+        self._drafts = drafts
+
+    def read(self, folder: str) -> tuple[frozenset[str], str]:
+        unsaved = {os.path.basename(p) for p in self._drafts if os.path.dirname(p) == folder}
+        entries = files.listing(folder) | unsaved
+        return entries, digest(" ".join(sorted(entries)))[:16]
+
+    def holds(self, folder: str, fingerprint: str) -> bool:
+        return self.read(folder)[1] == fingerprint
+
+
+class Surfaces:
+    """Each file's surface, or why it has none. An edit that keeps the surface changes nothing."""
+
+    def __init__(self, project: Project, cache: Cache, drafts: dict[str, str]) -> None:
+        self._project = project
+        self._cache = cache
+        self._drafts = drafts
+        self._last: tuple[str, Surface | Unreadable, str] | None = None
+
+    def read(self, path: str) -> tuple[Surface | Unreadable, str]:
+        is_file = path not in self._drafts and not path.startswith(PROBED)
+        stamp = files.stamp(path) if is_file else ""
+        try:
+            surface, mark = self.of_text(self.text(path), path.endswith(".pyi"))
+        except Unreadable as cause:
+            surface, mark = cause, str(cause)
+        return surface, f"{stamp} {mark}"
+
+    def holds(self, path: str, fingerprint: str) -> bool:
+        stamp, _, mark = fingerprint.partition(" ")
+        if stamp and path not in self._drafts and stamp == files.stamp(path):
+            return True
+        return self.read(path)[1].partition(" ")[2] == mark
+
+    def text(self, path: str) -> str:
+        if path in self._drafts:
+            return self._drafts[path]
+        return (
+            self._probed(path.removeprefix(PROBED)) if path.startswith(PROBED) else files.read(path)
+        )
+
+    def of_text(self, text: str, is_stub: bool, tree: ast.Module | None = None) -> tuple[Any, str]:
+        """The surface, and a digest of it. `tree` saves parsing the text again."""
+        python = self._project.python
+        key = f"surface:{edition()}:{python}:{is_stub}:{digest(text)}"
+        if self._last and self._last[0] == key:
+            return self._last[1:]
+        match self._cache.get(key):
+            case [{"names": dict(), "classes": dict()} as surface, str(mark)]:
+                pass
+            case _:
+                from flake8_apiverify.surfaces import describe
+
+                try:
+                    surface = describe(tree or syntax.parse(text, python), text, python, is_stub)
+                    mark = digest(json.dumps(surface, check_circular=False))[:16]
+                except RecursionError:
+                    raise Unreadable(syntax.TOO_DEEP) from None
+                self._cache.set(key, [surface, mark])
+        self._last = key, surface, mark
+        return surface, mark
+
+    def _probed(self, module: str) -> str:
+        environment = self._project.environment
+        assert environment is not None
+        key = f"probe:{edition()}:{environment.stamp}:{module}"
+        if not isinstance(stub := self._cache.get(key), str):
+            from flake8_apiverify.sources.probe import stub_for
+
+            self._cache.set(key, stub := stub_for(module, environment.prefix))
+        return stub

@@ -1,0 +1,166 @@
+"""Remembers answers together with all that they depended on, so that none is ever stale.
+
+Each *input* (a folder's listing, a file's surface, a question to an index) has a bit and a
+fingerprint. Each remembered answer carries the bits of the inputs behind it, failed look-ups
+included. A file's findings are cached with those fingerprints, and a long-lived process retires
+the bits of inputs that have changed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
+
+_MOST_ROUNDS = 3
+_NO_CYCLE = 1 << 30
+
+
+class InputKind(Protocol):
+    def read(self, key: str) -> tuple[Any, str]:
+        """The input's value and fingerprint."""
+
+    def holds(self, key: str, fingerprint: str) -> bool:
+        """Whether the input is as it was; often cheaper than reading it."""
+
+
+class Derived:
+    """An input that is as cheap to compute again as to check."""
+
+    def __init__(self, compute: Callable[[str], Any]) -> None:
+        self._compute = compute
+
+    def read(self, key: str) -> tuple[Any, str]:
+        value = self._compute(key)
+        return value, repr(value)
+
+    def holds(self, key: str, fingerprint: str) -> bool:
+        return self.read(key)[1] == fingerprint
+
+
+class Ledger:
+    def __init__(self, kinds: dict[str, InputKind]) -> None:
+        self._kinds = kinds
+        self._inputs: dict[tuple[str, str], tuple[Any, int]] = {}
+        #: "kind NUL key NUL fingerprint", by bit number.
+        self._records: list[str] = []
+        self._checked: dict[str, bool] = {}
+        self._retired = 0
+        self._memo: dict[Hashable, tuple[Any, int, int]] = {}
+        #: Questions being answered: their depth, and what a cycle back to them is told.
+        self._open: dict[Hashable, tuple[int, Any]] = {}
+        self._provisional: list[Hashable] = []
+        self._cycle_depth = _NO_CYCLE
+        self.touched = 0
+
+    def ask(self, kind: str, key: str) -> Any:
+        entry = self._inputs.get((kind, key))
+        if entry is None:
+            value, fingerprint = self._kinds[kind].read(key)
+            entry = self._inputs[kind, key] = value, 1 << len(self._records)
+            self._records.append(f"{kind}\0{key}\0{fingerprint}")
+        self.touched |= entry[1]
+        return entry[0]
+
+    def remember(
+        self, key: Hashable, compute: Callable[..., T], arguments: tuple[Any, ...], in_cycle: Any
+    ) -> T:
+        """`compute(*arguments)`, once. If that asks for itself, it is told `in_cycle`.
+
+        With `Bounds` for `in_cycle`, it is computed again until the answer settles. What rests
+        on an unfinished answer is not kept, so results do not depend on which question came first.
+        """
+        known = self._memo.get(key)
+        if known is not None and not known[1] & self._retired:
+            self.touched |= known[1]
+            if known[2] < self._cycle_depth:
+                self._cycle_depth = known[2]
+            return known[0]  # type: ignore[no-any-return]
+        if key in self._open:
+            depth, assumed = self._open[key]
+            self._cycle_depth = min(self._cycle_depth, depth)
+            return assumed  # type: ignore[no-any-return]
+        touched, cycle_depth, self.touched = self.touched, self._cycle_depth, 0
+        depth, mark = len(self._open), len(self._provisional)
+        try:
+            answer: T = self._settle(key, compute, arguments, in_cycle)
+            if self._cycle_depth < depth:
+                self._provisional.append(key)
+                cycle_depth = min(cycle_depth, self._cycle_depth)
+                self._memo[key] = answer, self.touched, self._cycle_depth
+            else:
+                self._memo[key] = answer, self.touched, _NO_CYCLE
+            return answer
+        except BaseException:
+            self._discard_provisional(mark)
+            raise
+        finally:
+            del self._open[key]
+            self.touched |= touched
+            self._cycle_depth = cycle_depth
+
+    def _settle(
+        self, key: Hashable, compute: Callable[..., Any], arguments: tuple[Any, ...], in_cycle: Any
+    ) -> Any:
+        depth, mark = len(self._open), len(self._provisional)
+        iterates = type(in_cycle) is Bounds
+        assumed = in_cycle.least if iterates else in_cycle
+        for _ in range(_MOST_ROUNDS):
+            self._open[key] = depth, assumed
+            self._cycle_depth = _NO_CYCLE
+            answer = compute(*arguments)
+            if self._cycle_depth > depth:
+                return answer
+            if self._cycle_depth < depth:
+                # An outer question repeats us; what rested on us now rests on it.
+                for other in self._provisional[mark:]:
+                    if entry := self._memo.get(other):
+                        self._memo[other] = entry[0], self.touched, self._cycle_depth
+                return answer
+            self._discard_provisional(mark)
+            if not iterates or answer == assumed or type(answer) is type(in_cycle.most):
+                return answer
+            assumed = answer
+        return in_cycle.most
+
+    def _discard_provisional(self, mark: int) -> None:
+        for key in self._provisional[mark:]:
+            self._memo.pop(key, None)
+        del self._provisional[mark:]
+
+    def forget(self, keys: Iterable[Hashable]) -> None:
+        for key in keys:
+            self._memo.pop(key, None)
+
+    def dependencies(self) -> list[str]:
+        """The records of the inputs touched since `touched` was last cleared."""
+        bits = bin(self.touched)[:1:-1]
+        return [record for record, bit in zip(self._records, bits, strict=False) if bit == "1"]
+
+    def holds(self, record: str) -> bool:
+        if record not in self._checked:
+            kind, key, fingerprint = record.split("\0", 2)
+            self._checked[record] = self._kinds[kind].holds(key, fingerprint)
+        return self._checked[record]
+
+    def refresh(self, concerns: Callable[[str, str], bool] = lambda kind, key: True) -> None:
+        """Look at the inputs again, and retire those that have changed."""
+        self._checked.clear()
+        for (kind, key), (_, bit) in list(self._inputs.items()):
+            if concerns(kind, key) and not self.holds(self._records[bit.bit_length() - 1]):
+                self._retired |= bit
+                del self._inputs[kind, key]
+
+    @property
+    def waste(self) -> int:
+        """How many inputs have been retired. What rested on them still takes up memory."""
+        return self._retired.bit_count()
+
+
+class Bounds:
+    """Where the search for a cyclic answer starts, and the answer if it never settles."""
+
+    def __init__(self, least: object, most: object) -> None:
+        self.least = least
+        self.most = most

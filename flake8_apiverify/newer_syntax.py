@@ -1,0 +1,44 @@
+"""Rewrites syntax newer than Python 3.11 so that any `ast` reads what a module defines."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import libcst as cst
+
+
+def in_older_syntax(text: str) -> str:
+    return cst.parse_module(text).visit(_Rewriter()).code
+
+
+class _Rewriter(cst.CSTTransformer):
+    def on_leave(self, original_node: Any, updated_node: Any) -> Any:
+        node = updated_node
+        if isinstance(node, (cst.FunctionDef, cst.ClassDef)):
+            return node.with_changes(type_parameters=None)
+        if isinstance(node, cst.TypeAlias):
+            return cst.Assign([cst.AssignTarget(node.name)], node.value)
+        if isinstance(node, cst.FormattedString):
+            return node.with_changes(parts=cst.ensure_type(_ANY_TEXT, cst.FormattedString).parts)
+        if isinstance(node, cst.TemplatedString):
+            return cst.Name("NotImplemented", lpar=node.lpar, rpar=node.rpar)
+        if isinstance(node, cst.Tuple) and not node.lpar and self._in_handler(original_node):
+            return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+        if isinstance(node, cst.LazyImport):
+            return cst.Import(node.names)
+        if isinstance(node, cst.LazyImportFrom):
+            return cst.ImportFrom(node.module, node.names, node.relative, node.lpar, node.rpar)
+        return node
+
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        if isinstance(node, (cst.ExceptHandler, cst.ExceptStarHandler)):
+            self._caught = node.type
+        return True
+
+    _caught: cst.CSTNode | None = None
+
+    def _in_handler(self, node: cst.CSTNode) -> bool:
+        return node is self._caught
+
+
+_ANY_TEXT = cst.parse_expression('f"{...}"')

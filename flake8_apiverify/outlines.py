@@ -1,0 +1,175 @@
+"""What only a whole project or distribution tells: who subclasses, assigns or mentions a name.
+
+An outline is skimmed from a file's text without parsing it, so it may say too much but not too
+little. It only narrows down which surfaces the resolver then reads.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from flake8_apiverify.cache import Cache
+from flake8_apiverify.sources import files
+from flake8_apiverify.text import Unreadable
+
+# Each pattern starts with a literal, which `re` finds fast. `re` compiles them on first use.
+_CLASS = r"class (\w+) *(?:\[[^\]]*\])? *(?::|\(((?:[^()]|\([^()]*\)){0,2000}))"
+_ALIAS = r"\n([_A-Z]\w*)(?:: [\w.]+)? = ([\w.]+)(?:\[.*)?(?=\n)"
+_RENAMED = r" as (_*[A-Z]\w*)"
+_ASSIGNED = r"(?=(?:, *[\w.]+)*\)? *(?::[^=\n]*)?=[^=])"
+_STORED = (
+    rf"\.(?<!self\.)(\w+){_ASSIGNED}",
+    r"""setattr\([^,]*,\s*["'](\w+)["']""",
+    r"""__dict__\[["'](\w+)["']\] *=""",
+)
+_DEFINED = (
+    r"def (\w+)",
+    r"\n[ \t]+(\w+) *[:=]",
+    rf"self\.(\w+){_ASSIGNED}",
+    r"class (\w+)",
+    r"\n(\w+) *[:=]",
+    r" as (\w+)",
+)
+_MENTIONED = (r"\.(\w+)\(", r"(__(?<!def __)\w+__)")
+#: Literals given to a function that registers or creates a name.
+_REGISTERED = (
+    r"""register\w*\(\s*(?:name=)?["'](\w+)["']""",
+    r"""["'.](\w+)["'](?=(?:[^()]|\([^()]*\)){0,200}(?:create=True|raising=False))""",
+)
+_SETTER = r"""setattr\(\s*([\w.]+)[^,]*,\s*(?!["']\w+["'],)"""
+
+
+class Outline(NamedTuple):
+    #: [name, the last names of its bases]. An alias of a class counts as its subclass.
+    classes: list[list[Any]]
+    # The rest are words between spaces, which load and are searched faster than lists.
+    stored: str
+    defined: str
+    mentioned: str
+    registered: str
+    #: The last names of the objects given to a `setattr` whose name is computed.
+    set_upon: str
+
+
+def skim(text: str) -> Outline:
+    def words(patterns: Iterable[str]) -> str:
+        return _spaced(word for pattern in patterns for word in re.findall(pattern, text))
+
+    classes = [[name, re.findall(r"\w+", bases)] for name, bases in re.findall(_CLASS, text)]
+    classes += [[new, old.split(".")[-1:]] for new, old in re.findall(_ALIAS, text)]
+    for match in re.finditer(_RENAMED, text):
+        old = re.findall(r"\w+", text[max(0, match.start() - 80) : match.start()])[-1:]
+        if old != [match[1]]:
+            classes.append([match[1], old])
+    creates = "create=True" in text or "raising=False" in text
+    return Outline(
+        classes,
+        words(_STORED),
+        words(_DEFINED),
+        words(_MENTIONED),
+        words(_REGISTERED if creates else _REGISTERED[:1]),
+        _spaced(owner.rpartition(".")[2] for owner in re.findall(_SETTER, text)),
+    )
+
+
+def _spaced(words: Iterable[str]) -> str:
+    return f" {' '.join(sorted(set(words)))} "
+
+
+class Group:
+    """The outlines of some files. Those that have not changed come from the cache."""
+
+    def __init__(self, key: str, paths: list[str], cache: Cache, drafts: dict[str, str]) -> None:
+        self._key = key
+        self._paths = paths
+        self._cache = cache
+        self._drafts = drafts
+
+    @cached_property
+    def _on_disk(self) -> dict[str, Outline]:
+        stored = self._cache.get(self._key)
+        known = stored if isinstance(stored, dict) else {}
+        rows, is_new = {}, False
+        for path in self._paths:
+            stamp, row = files.stamp(path), known.get(path)
+            if not (stamp and isinstance(row, list) and len(row) == 7 and row[0] == stamp):
+                try:
+                    row = [stamp, *skim(files.read(path))]
+                except Unreadable:
+                    continue
+                is_new |= bool(stamp)
+            rows[path] = row
+        if is_new:
+            self._cache.set(self._key, rows)
+        return {path: Outline(*row[1:]) for path, row in rows.items()}
+
+    @cached_property
+    def _outlines(self) -> dict[str, Outline]:
+        return self._on_disk | {path: skim(text) for path, text in self._drafts.items()}
+
+    def forget_drafts(self) -> None:
+        for name in ("_outlines", "_children", "_parents"):
+            self.__dict__.pop(name, None)
+
+    def having(self, field: str, word: str) -> list[str]:
+        """The files whose outline has the word in that field; with no word, any word."""
+        at, needle = Outline._fields.index(field), f" {word} "
+        if not word:
+            return [path for path, outline in self._outlines.items() if outline[at] != "  "]
+        return [path for path, outline in self._outlines.items() if needle in outline[at]]
+
+    def named(self, module: str) -> list[str]:
+        """The folders that hold a module or package of that name."""
+        marks = (f"{os.sep}{module}.py", f"{os.sep}{module}{os.sep}")
+        found = (p[: p.rindex(mark)] for p in self._paths for mark in marks if mark in p)
+        return sorted(set(found))
+
+    def heirs(self, name: str, member: str) -> list[list[str]]:
+        """[file, class] for what may descend from `name`, and if given may also have `member`."""
+        holders = set(self.having("defined", member)) if member else None
+        if holders is not None and not holders:
+            return []
+        found = self._reach(name, self._children)
+        if holders is not None:
+            found = {
+                (path, heir)
+                for path, heir in found
+                if path in holders or any(p in holders for p, _ in self._reach(heir, self._parents))
+            }
+        return sorted(map(list, found))
+
+    def _reach(self, start: str, edges: dict[str, list[tuple[str, str]]]) -> set[tuple[str, str]]:
+        found: set[tuple[str, str]] = set()
+        seen, pending = {start}, [start]
+        while pending:
+            for path, name in edges.get(pending.pop(), ()):
+                found.add((path, name))
+                if name not in seen:
+                    seen.add(name)
+                    pending.append(name)
+        return found
+
+    @cached_property
+    def _children(self) -> dict[str, list[tuple[str, str]]]:
+        edges: dict[str, list[tuple[str, str]]] = {}
+        for path, outline in self._outlines.items():
+            for name, bases in outline.classes:
+                for base in bases:
+                    edges.setdefault(base, []).append((path, name))
+        return edges
+
+    @cached_property
+    def _parents(self) -> dict[str, list[tuple[str, str]]]:
+        homes: dict[str, list[tuple[str, str]]] = {}
+        for path, outline in self._outlines.items():
+            for name, _ in outline.classes:
+                homes.setdefault(name, []).append((path, name))
+        edges: dict[str, list[tuple[str, str]]] = {}
+        for base, children in self._children.items():
+            for _, name in children:
+                edges.setdefault(name, []).extend(homes.get(base, ()))
+        return edges

@@ -1,0 +1,132 @@
+"""Reads the statements that define names: imports, functions and classes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import libcst as cst
+
+from flake8_apiverify.paths import UNKNOWN, Path
+from flake8_apiverify.reader.expressions import ExpressionReader, parameters
+from flake8_apiverify.reader.spelling import failures_swallowed_by, identifier, key_of, last_name
+from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME
+
+_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
+#: Test decorators, and the outcome of their condition under which the test runs.
+_RUNS_IF = {"skipif": False, "skipIf": False, "skipUnless": True}
+_NEVER_PASSES = frozenset({"skip", "xfail", "expectedFailure"})
+
+
+class DefinitionReader(ExpressionReader, ABC):
+    _lazy_annotations = False
+
+    @abstractmethod
+    def block(self, statements: Sequence[cst.CSTNode]) -> bool:
+        """Read statements in order, and tell whether their end can be reached."""
+
+    def import_(self, node: cst.Import) -> None:
+        for alias in node.names:
+            dotted = key_of(alias.name)
+            self.note("import", alias.name, ["import", dotted, 0])
+            if alias.asname:
+                self.assign(alias.asname.name, ["import", dotted, 0])
+            else:
+                top = dotted.partition(".")[0]
+                self.flow.bind(top, ["import", top, 0])
+
+    def import_from(self, node: cst.ImportFrom) -> None:
+        module = ["import", key_of(node.module), len(node.relative)]
+        if node.module:
+            self.note("import", node.module, module)
+        if isinstance(node.names, cst.ImportStar):
+            self.flow.import_star(module)
+            return
+        for alias in node.names:
+            name = key_of(alias.name)
+            self._lazy_annotations |= (module[1], name) == ("__future__", "annotations")
+            member = self.flow.share(["attr", module, name])
+            self.note("from", alias.name, member)
+            self.assign(alias.asname.name if alias.asname else alias.name, member)
+
+    def annotation(self, node: cst.Annotation, evaluated: bool = True) -> Path:
+        with self.guard_kept():
+            if self._lazy_annotations or not evaluated:
+                self.enter_guard("lazy")
+            return self.value(node.annotation)
+
+    def function(self, node: cst.FunctionDef) -> None:
+        name, around = identifier(node.name), self.flow.scope
+        if around.kind == "class" and name.startswith("__") and name.endswith("__"):
+            self.note("special", node.name, ["class", around.qualname], name)
+        owner = self.owner
+        with self.guard_kept():
+            self._decorators(node.decorators)
+            self.values(param.default for param in parameters(node.params))
+            held = self._parameters(node)
+            if node.returns:
+                self.annotation(node.returns)
+            if around.kind == "class":
+                self.owner = around.qualname
+            with self.flow.inside("function", f"{self._qualify(name)}.<locals>"):
+                for param, path in held:
+                    self.assign(param.name, path)
+                self.block(node.body.body)
+        self.owner = owner
+        self.flow.bind(name, ["global", name] if around.kind == "module" else UNKNOWN)
+
+    def _parameters(self, node: cst.FunctionDef) -> list[tuple[cst.Param, Path]]:
+        generic = {key_of(one.param.name) for one in _type_parameters(node)}
+        held = []
+        for at, param in enumerate(parameters(node.params)):
+            path = UNKNOWN
+            if param.annotation:
+                declared = self.annotation(param.annotation)
+                if key_of(param.annotation.annotation) not in generic:
+                    path = ["type", declared]
+            elif at == 0 and self.flow.scope.kind == "class":
+                path = self._receiver(node, identifier(param.name))
+            if param.star:
+                path = ["builtin", "tuple" if param.star == "*" else "dict"]
+            held.append((param, path))
+        return held
+
+    def _receiver(self, node: cst.FunctionDef, param: str) -> Path:
+        marks = {last_name(decorator.decorator) for decorator in node.decorators}
+        if "classmethod" in marks or node.name.value in _CLASS_METHODS:
+            return ["cls", self.flow.scope.qualname]
+        if param == "self" and "staticmethod" not in marks:
+            return ["self", self.flow.scope.qualname]
+        return UNKNOWN
+
+    def class_(self, node: cst.ClassDef) -> None:
+        qualname = self._qualify(identifier(node.name))
+        with self.guard_kept():
+            self._decorators(node.decorators)
+            self.values(argument.value for argument in (*node.bases, *node.keywords))
+            with self.flow.inside("class", qualname):
+                for one in _type_parameters(node):
+                    self.assign(one.param.name, UNKNOWN)
+                self.block(node.body.body)
+        self.assign(node.name, ["class", qualname])
+
+    def _qualify(self, name: str) -> str:
+        prefix = self.flow.scope.qualname
+        return f"{prefix}.{name}" if prefix else name
+
+    def _decorators(self, decorators: Sequence[cst.Decorator]) -> None:
+        """Read them, and enter the guards of those that skip a test or expect it to fail."""
+        for node in (decorator.decorator for decorator in decorators):
+            self.callee(node)
+            name = last_name(node)
+            if name in _RUNS_IF and isinstance(node, cst.Call) and node.args:
+                self.enter_guard("test", self.seen[id(node.args[0].value)], _RUNS_IF[name])
+            elif name in _NEVER_PASSES:
+                self.enter_guard("catch", MISSING_IMPORT | MISSING_NAME | BAD_CALL)
+            elif expected := failures_swallowed_by(node):
+                self.enter_guard("catch", expected)
+
+
+def _type_parameters(node: cst.FunctionDef | cst.ClassDef) -> Sequence[Any]:
+    return node.type_parameters.params if node.type_parameters else ()

@@ -1,0 +1,54 @@
+"""Finds where uses stand. libcst's own position provider costs eight times as much."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import libcst as cst
+from libcst._nodes.internal import CodegenState
+
+from flake8_apiverify.paths import Path
+
+
+class UnplacedUse(NamedTuple):
+    kind: str
+    anchor: cst.CSTNode
+    guard: int
+    path: Path
+    detail: Any = None
+
+
+class _Recorder(CodegenState):
+    """Notes how many tokens have been written when each wanted node starts."""
+
+    wanted: dict[int, int]
+
+    def before_codegen(self, node: cst.CSTNode) -> None:
+        if id(node) in self.wanted:
+            self.wanted[id(node)] = len(self.tokens)
+
+
+def locate(uses: list[UnplacedUse], module: cst.Module, text: str) -> list[list[Any]]:
+    keywords = [node for use in uses if use.kind == "call" for node in use.detail]
+    recorder = _Recorder(module.default_indent, module.default_newline)
+    recorder.wanted = dict.fromkeys(map(id, [*(use.anchor for use in uses), *keywords]), 0)
+    module._codegen(recorder)
+    offsets = [0, *accumulate(map(len, recorder.tokens))]
+    line_starts = [0, *accumulate(len(line) + 1 for line in "".join(recorder.tokens).split("\n"))]
+    lines = text.split("\n")
+
+    def place(node: cst.CSTNode) -> list[int]:
+        offset = offsets[recorder.wanted[id(node)]]
+        line = min(bisect_right(line_starts, offset), len(lines))
+        column = offset - line_starts[line - 1]
+        if isinstance(node, cst.Name) and not lines[line - 1].startswith(node.value, column):
+            # Regenerated code can lose a space or a form feed.
+            column = max(column, lines[line - 1].find(node.value, column))
+        return [line, column + 1]
+
+    return [
+        [kind, *place(anchor), guard, path, [*map(place, detail)] if kind == "call" else detail]
+        for kind, anchor, guard, path, detail in uses
+    ]

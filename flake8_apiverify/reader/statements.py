@@ -1,0 +1,281 @@
+"""Follows control flow through statements. Each reader tells whether the next one is reached."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import libcst as cst
+
+from flake8_apiverify import paths
+from flake8_apiverify.paths import UNKNOWN, Path
+from flake8_apiverify.reader.definitions import DefinitionReader
+from flake8_apiverify.reader.flow import State
+from flake8_apiverify.reader.spelling import (
+    expected_failures,
+    failures_swallowed_by,
+    identifier,
+    key_of,
+    last_name,
+)
+from flake8_apiverify.uses import MISSING_IMPORT, MISSING_NAME
+
+_NEVER_RETURN = frozenset(
+    {"sys.exit", "exit", "quit", "os._exit", "pytest.skip", "pytest.fail", "self.skipTest"}
+)
+_CATCH_ALLS = frozenset({"Exception", "BaseException"})
+
+
+class StatementReader(DefinitionReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._statements: dict[type, Callable[[Any], bool | None]] = {
+            cst.SimpleStatementLine: lambda node: self.block(node.body),
+            cst.Expr: self._expression,
+            cst.Assign: self._assignment,
+            cst.AnnAssign: self._annotated,
+            cst.AugAssign: self._augmented,
+            cst.Del: lambda node: self._delete(node.target),
+            cst.Assert: self._assert,
+            cst.Return: lambda node: self._exit(node.value),
+            cst.Raise: lambda node: self._exit(node.exc, node.cause and node.cause.item),
+            cst.Break: lambda node: False,
+            cst.Continue: lambda node: False,
+            cst.Global: self._declare,
+            cst.Nonlocal: self._declare,
+            cst.Import: self.import_,
+            cst.LazyImport: self.import_,
+            cst.ImportFrom: self.import_from,
+            cst.LazyImportFrom: self.import_from,
+            cst.TypeAlias: self._alias,
+            cst.FunctionDef: self.function,
+            cst.ClassDef: self.class_,
+            cst.If: self._if,
+            cst.For: self._for,
+            cst.While: self._while,
+            cst.With: self._with,
+            cst.Try: self._try,
+            cst.TryStar: self._try,
+            cst.Match: self._match,
+        }
+
+    def block(self, statements: Sequence[cst.CSTNode]) -> bool:
+        goes_on = True
+        for statement in statements:
+            reader = self._statements.get(type(statement))
+            if reader and reader(statement) is False:
+                goes_on = False
+        return goes_on
+
+    def _expression(self, node: cst.Expr) -> bool:
+        if not isinstance(node.value, cst.SimpleString):
+            self.value(node.value)
+        return not (isinstance(node.value, cst.Call) and key_of(node.value.func) in _NEVER_RETURN)
+
+    def _exit(self, *values: cst.BaseExpression | None) -> bool:
+        self.values(values)
+        return False
+
+    def _assignment(self, node: cst.Assign) -> None:
+        path = self.value(node.value)
+        for target in node.targets:
+            self.assign(target.target, path)
+
+    def _annotated(self, node: cst.AnnAssign) -> None:
+        declared = self.annotation(node.annotation, evaluated=self.flow.scope.kind != "function")
+        if node.value:
+            self.assign(node.target, ["declared", self.value(node.value), declared])
+        elif isinstance(node.target, cst.Name):
+            self.assign(node.target, ["type", declared])
+
+    def _augmented(self, node: cst.AugAssign) -> None:
+        operator = paths.OPERATORS[type(node.operator).__name__.removesuffix("Assign")]
+        path = ["binary", operator, self.value(node.target), self.value(node.value)]
+        if isinstance(node.target, cst.Name):
+            self.flow.changed.add(node.target.value)
+            self.assign(node.target, path)
+
+    def _delete(self, target: cst.BaseExpression) -> None:
+        if isinstance(target, (cst.Tuple, cst.List)):
+            for element in target.elements:
+                self._delete(element.value)
+        elif isinstance(target, cst.Attribute):
+            self.value(target.value)
+        else:
+            self.value(target)
+
+    def _assert(self, node: cst.Assert) -> None:
+        self.test(node.test)
+        self.values([node.msg])
+        self.assume(node.test, True)
+
+    def _declare(self, node: cst.Global | cst.Nonlocal) -> None:
+        if self.flow.scope is not self.flow.module:
+            for item in node.names:
+                self.flow.scope.outer[identifier(item.name)] = type(node).__name__.lower()
+
+    def _alias(self, node: cst.TypeAlias) -> None:
+        self.assign(node.name, self.annotation(cst.Annotation(node.value), evaluated=False))
+
+    def _if(self, node: cst.If) -> bool:
+        self.test(node.test)
+        guard, (before, mark) = self.guard, self.flow.fork()
+        ends: list[tuple[State, int]] = []
+        for outcome, branch in ((True, node), (False, node.orelse)):
+            self.guard, self.flow.scope.state = guard, dict(before)
+            self.assume(node.test, outcome)
+            if isinstance(branch, cst.If) and not outcome:
+                goes_on = self._if(branch)
+            else:
+                goes_on = self.block(branch.body.body if branch else ())
+            if goes_on:
+                ends.append((self.flow.scope.state, self.guard))
+        # After an early exit, the rest of the block runs under the other branch's guard.
+        self.guard = ends[0][1] if len(ends) == 1 else guard
+        self.flow.join([state for state, _ in ends] or [before], mark)
+        return bool(ends)
+
+    def _for(self, node: cst.For) -> None:
+        items = self.value(node.iter)
+        with self.guard_kept(), self.flow.loop():
+            self.assign(node.target, ["aiter" if node.asynchronous else "iter", items])
+            self.block(node.body.body)
+        self._loop_else(node.orelse)
+
+    def _while(self, node: cst.While) -> None:
+        with self.guard_kept(), self.flow.loop():
+            self.test(node.test)
+            self.assume(node.test, True)
+            self.block(node.body.body)
+        self._loop_else(node.orelse)
+
+    def _loop_else(self, node: cst.Else | None) -> None:
+        if node:
+            before, mark = self.flow.fork()
+            with self.guard_kept():
+                self.block(node.body.body)
+            self.flow.widen(before, mark)
+
+    def _with(self, node: cst.With) -> bool:
+        guard, swallows = self.guard, False
+        for item in node.items:
+            manager = self.value(item.item)
+            if item.asname:
+                self.assign(item.asname.name, ["aenter" if node.asynchronous else "enter", manager])
+            if (expected := failures_swallowed_by(item.item)) is not None:
+                self.enter_guard("catch", expected)
+                swallows = True
+        before, mark = self.flow.fork()
+        goes_on = self.block(node.body.body)
+        if swallows:
+            self.guard = guard
+            self.flow.widen(before, mark)
+        return goes_on or swallows
+
+    def _try(self, node: cst.Try | cst.TryStar) -> bool:
+        expected = 0
+        for handler in node.handlers:
+            expected |= expected_failures(handler.type)
+        (before, mark), first_use = self.flow.fork(), len(self.uses)
+        with self.guard_kept():
+            self.enter_guard("catch", expected)
+            goes_on = self.block(node.body.body)
+        tried = self._names_read_since(first_use) if expected & MISSING_NAME else []
+        after_body = self.flow.scope.state
+        self.flow.widen(before, mark)
+        interrupted, ends = self.flow.scope.state, []
+        for handler in node.handlers:
+            self.flow.scope.state = dict(interrupted)
+            if self._handler(handler, self.uses[first_use:]):
+                ends.append(self.flow.scope.state)
+        self.flow.scope.state = after_body
+        if tried:
+            self.enter_guard("probed", tried)
+        with self.guard_kept():
+            if node.orelse:
+                self.enter_guard("catch", expected & MISSING_IMPORT)
+            if self.block(node.orelse.body.body if node.orelse else ()) and goes_on:
+                ends.append(self.flow.scope.state)
+        self.flow.join(ends or [interrupted], mark)
+        return self._finally(node.finalbody, mark) and bool(ends)
+
+    def _names_read_since(self, first_use: int) -> list[str]:
+        reads = (use for use in self.uses[first_use:] if use.kind in ("read", "method"))
+        return [self.flow.slots[use.path[1]][2] for use in reads]
+
+    def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler, tried: list[Any]) -> bool:
+        caught = self.value(node.type) if node.type else UNKNOWN
+        if node.name:
+            is_plain = isinstance(node, cst.ExceptHandler)
+            self.assign(node.name.name, ["narrow", UNKNOWN, caught] if is_plain else UNKNOWN)
+        # A handler of a missing name holds the fallback for another version or platform.
+        fallback = expected_failures(node.type)
+        imports = any(use.kind in ("import", "from") for use in tried)
+        if node.type is None or last_name(node.type) in _CATCH_ALLS:
+            fallback = fallback if imports else 0
+        elif fallback & MISSING_IMPORT:
+            fallback |= MISSING_NAME
+        with self.guard_kept():
+            self.enter_guard("catch", fallback | (MISSING_IMPORT if fallback else 0))
+            return self.block(node.body.body)
+
+    def _finally(self, node: cst.Finally | None, mark: int) -> bool:
+        if node is None:
+            return True
+        # It also runs when the rest was cut short, but only a complete run goes on after it.
+        complete, own_mark = self.flow.fork()
+        self.flow.widen(complete, mark)
+        goes_on = self.block(node.body.body)
+        self.flow.widen(complete, own_mark)
+        return goes_on
+
+    def _match(self, node: cst.Match) -> None:
+        subject = self.test(node.subject)
+        before, mark = self.flow.fork()
+        ends = [before]
+        for case in node.cases:
+            self.flow.scope.state = dict(before)
+            with self.guard_kept():
+                self.enter_guard("test", ["compare", "eq", subject, UNKNOWN], True)
+                self._narrow_subject(node.subject, case.pattern, subject)
+                if case.guard:
+                    self.test(case.guard)
+                    self.assume(case.guard, True)
+                if self.block(case.body.body):
+                    ends.append(self.flow.scope.state)
+        self.flow.join(ends, mark)
+
+    def _narrow_subject(self, node: cst.CSTNode, pattern: cst.MatchPattern, subject: Path) -> None:
+        parts = [element.value for element in node.elements] if isinstance(node, cst.Tuple) else []
+        for key in filter(None, map(key_of, parts)):
+            self.flow.narrow(key, UNKNOWN)
+        matched = self._pattern(pattern, subject)
+        if key := key_of(node):
+            self.flow.narrow(key, matched)
+
+    def _pattern(self, node: cst.CSTNode, subject: Path) -> Path:
+        """Bind the pattern's names, and return what the subject is if it matches."""
+        if isinstance(node, cst.MatchAs):
+            matched = self._pattern(node.pattern, subject) if node.pattern else subject
+            if node.name:
+                self.assign(node.name, matched)
+            return matched
+        if isinstance(node, cst.MatchOr):
+            return ["union", *(self._pattern(one.pattern, subject) for one in node.patterns)]
+        if isinstance(node, cst.MatchValue):
+            self.value(node.value)
+            return subject
+        if isinstance(node, cst.MatchClass):
+            matched = self.flow.share(["narrow", subject, self.value(node.cls)])
+            for part in (*(p.value for p in node.patterns), *(k.pattern for k in node.kwds)):
+                self._pattern(part, UNKNOWN)
+            return matched
+        if isinstance(node, cst.MatchMappingElement):
+            return self._pattern(node.pattern, UNKNOWN)
+        for child in node.children:
+            if isinstance(child, cst.Name):
+                if not isinstance(node, cst.MatchSingleton):
+                    self.assign(child, UNKNOWN)
+            else:
+                self._pattern(child, UNKNOWN)
+        return UNKNOWN

@@ -1,0 +1,85 @@
+"""What calling a class gives."""
+
+from __future__ import annotations
+
+from flake8_apiverify.resolver import calls, classes, dynamics, forms, generics, members
+from flake8_apiverify.resolver.values import (
+    NEVER,
+    UNKNOWN,
+    Arguments,
+    ClassObject,
+    Function,
+    Instance,
+    Scope,
+    Unknown,
+    Value,
+    arms,
+    pruned,
+    union,
+)
+from flake8_apiverify.resolver.world import Class
+from flake8_apiverify.sources.finder import STDLIB
+
+
+def result(maker: ClassObject, arguments: Arguments, depth: int) -> Value:
+    cls = maker.cls
+    if classes.inherits(cls, "builtins.type") or has_custom_call(cls):
+        return Unknown(f"{cls.name} is made by a metaclass", cls.unit.module.top)
+    if classes.is_enum(cls) and not any(
+        name[0] != "_" for name in cls.facts["names"] if name.isupper()
+    ):
+        return UNKNOWN if len(arguments.positional) + len(arguments.named) != 1 else Instance(cls)
+    instance = Instance(cls, maker.arguments, maker.exact)
+    holder = holder_of(cls, "__new__")
+    if holder and not classes.is_enum(cls):
+        made = calls.result(
+            members.own_value(holder, "__new__", maker), arguments.after(maker), depth
+        )
+        own = [
+            arm for arm in arms(made) if isinstance(arm, Instance) and cls in classes.mro(arm.cls)
+        ]
+        if len(own) < len(arms(made)) or made == NEVER:
+            return (
+                made
+                if not (holder.unit.is_stub and isinstance(made, Unknown))
+                else instance._replace(exact=False)
+            )
+        # `__new__` may choose a subclass, as `pandas.Index` does.
+        is_exact = maker.exact and holder.origin == STDLIB
+        if maker.arguments or not any(arm.arguments for arm in own):
+            instance = instance._replace(exact=is_exact)
+        else:
+            return union(arm._replace(exact=is_exact) for arm in own)
+    if maker.arguments or not generics.parameters(cls):
+        return instance
+    return _with_inferred_arguments(instance, arguments)
+
+
+def holder_of(cls: Class, name: str) -> Class | None:
+    """The first class before `object` whose body defines the name."""
+    return next((one for one in classes.mro(cls)[:-1] if name in one.facts["names"]), None)
+
+
+def has_custom_call(cls: Class) -> bool:
+    meta = classes.metaclass(cls)
+    holder = meta and holder_of(meta, "__call__")
+    return bool(holder and holder.origin != STDLIB) or (meta is None and dynamics.is_plain(cls))
+
+
+def _with_inferred_arguments(instance: Instance, arguments: Arguments) -> Value:
+    cls = instance.cls
+    if "__init__" not in cls.facts["names"] or not (arguments.positional or arguments.named):
+        return instance
+    init = members.own_value(cls, "__init__", instance)
+    if not isinstance(init, Function):
+        return instance
+    arguments = arguments.after(instance)
+    options: list[Value] = []
+    for code in calls.chosen(init.code, arguments):
+        solution = calls.solved(code, arguments)
+        declared = code.facts["params"][0][2] if code.facts["params"] else None
+        shape = declared and forms.instance_described_by(declared, Scope(code.unit))
+        wanted = shape.arguments if isinstance(shape, Instance) else generics.parameters(cls)
+        found = tuple(generics.substituted(one, solution, True) for one in wanted)
+        options.append(pruned(instance._replace(arguments=found)))
+    return union(options)

@@ -1,0 +1,256 @@
+"""Looks a name up on any value, as Python would: along the bases, and through descriptors."""
+
+from __future__ import annotations
+
+from flake8_apiverify.ledger import Bounds
+from flake8_apiverify.paths import Path
+from flake8_apiverify.resolver import calls, classes, dynamics, evaluation, generics, modules
+from flake8_apiverify.resolver.values import (
+    NEVER,
+    NONE,
+    SETTLES,
+    UNKNOWN,
+    Absent,
+    Answer,
+    Arguments,
+    CallableType,
+    ClassObject,
+    Found,
+    Function,
+    Instance,
+    Scope,
+    Super,
+    Union,
+    Unknown,
+    Value,
+    Variable,
+    arms,
+    union,
+    without_literal,
+)
+from flake8_apiverify.resolver.world import Class, Module, remembered
+
+Owner = Instance | ClassObject
+_ABOUT_NONE = Unknown("the object is only ever seen to be None")
+_FIELD = Unknown("the class turns its fields into something else")
+
+
+def value_of(owner: Value, name: str) -> Value:
+    if owner == NEVER or owner == NONE:
+        return NEVER
+    answer = member(owner, name)
+    if type(answer) is Found:
+        return answer.value
+    return answer if type(answer) is Unknown else Unknown("it follows a name that was not found")
+
+
+def member(owner: Value, name: str) -> Answer:
+    if type(owner) is Instance:
+        return _on_class(without_literal(owner), name)
+    if type(owner) is Module:
+        return modules.member(owner, name)
+    if type(owner) is Unknown:
+        return owner
+    if type(owner) is ClassObject:
+        return _on_class(owner, name)
+    if type(owner) is Union:
+        return _on_union(owner, name)
+    if type(owner) is Variable:
+        return member(owner.bound(), name)
+    if type(owner) is Super:
+        return _on_super(owner, name)
+    if type(owner) is Function:
+        return _on_function(owner, name)
+    return _ABOUT_NONE if owner == NONE else UNKNOWN
+
+
+def _on_union(owner: Union, name: str) -> Answer:
+    """One arm that has the name is enough."""
+    answers = [member(arm, name) for arm in owner.arms if arm != NONE]
+    found = [answer for answer in answers if isinstance(answer, Found)]
+    doubts = [answer for answer in answers if isinstance(answer, Unknown)]
+    if found:
+        return found[0]._replace(value=union([*doubts, *(answer.value for answer in found)]))
+    absent = [answer for answer in answers if isinstance(answer, Absent)]
+    if doubts or not absent:
+        return doubts[0] if doubts else _ABOUT_NONE
+    owners = tuple(dict.fromkeys(one for answer in absent for one in answer.owners))
+    return Absent(owners, any(answer.unless_read for answer in absent))
+
+
+@remembered(Bounds(Found(NEVER), SETTLES.most))
+def _on_class(owner: Owner, name: str) -> Answer:
+    cls = owner.cls
+    if name == "__class__" and isinstance(owner, Instance):
+        return Found(ClassObject(cls, owner.arguments, owner.exact))
+    if cls.world.project.settings.ignore_modules and cls.world.is_ignored(cls.unit.module.name):
+        return Unknown("its module is listed in ignore-modules", cls.unit.module.top)
+    if found := _defined(owner, classes.mro(cls), name):
+        return found
+    if isinstance(owner, ClassObject):
+        answer = _on_metaclass(owner, name)
+        if isinstance(answer, Found):
+            return answer
+    elif classes.inherits(cls, "builtins.type"):
+        return Unknown("the object is some class, which may have any name")
+    else:
+        answer = Absent((owner,))
+    if found := _defined(owner, tuple(classes.lineage(cls)), name):
+        return found
+    if _is_special(name) or (not owner.exact and cls.dotted in _ANY_OBJECT):
+        return Unknown(f"{cls.name} stands for objects that may have it", cls.unit.module.top)
+    return dynamics.of_class(owner, name) or (
+        Absent((owner,)) if type(answer) is Absent else answer
+    )
+
+
+_ANY_OBJECT = frozenset(
+    {"builtins.object", "builtins.Exception", "builtins.BaseException", "builtins.function"}
+    | {"types.FunctionType", "enum.Enum", "enum.IntEnum", "typing.NamedTuple"}
+)
+
+
+def _is_special(name: str) -> bool:
+    """The interpreter and class decorators add many such names; `__x` is spelt otherwise."""
+    return name.startswith("__")
+
+
+def _on_metaclass(owner: ClassObject, name: str) -> Answer:
+    meta = classes.metaclass(owner.cls)
+    if meta is None:
+        return Unknown(f"{owner.cls.name} has a metaclass that cannot be read")
+    instance = Instance(meta, (), True)
+    if found := _defined(instance, tuple(classes.lineage(meta)), name):
+        if isinstance(found.value, Function) and found.value.receiver == instance:
+            return found._replace(value=found.value._replace(receiver=owner))
+        return found
+    # An enum's metaclass serves only its members, which its body lists.
+    is_enum = classes.is_enum(owner.cls)
+    answer = None if is_enum else dynamics.of_class(instance, name)
+    return Absent((owner,)) if answer is None or isinstance(answer, Absent) else answer
+
+
+def _on_super(owner: Super, name: str) -> Answer:
+    receiver, order = owner.receiver, classes.mro(owner.receiver.cls)
+    if owner.after not in order:
+        order = classes.mro(owner.after)
+    later = order[order.index(owner.after) + 1 :]
+    found = _defined(receiver, later, name)
+    if found and found.holder and found.holder.dotted != "builtins.object":
+        value = found.value
+        return (
+            found._replace(value=value._replace(after=owner.after))
+            if isinstance(value, Function)
+            else found
+        )
+    if found and name in ("__new__", "__setattr__") and not classes.is_incomplete(receiver.cls):
+        return found
+    if len(later) < 2 or found:
+        return Unknown(f"{owner.after.name} may be mixed into another class")
+    for base in classes.bases(owner.after).classes:
+        inherited = member(receiver._replace(cls=base.cls, arguments=(), exact=True), name)
+        if not isinstance(inherited, Absent):
+            return inherited
+    return classes.bases(owner.after).doubt or Absent((owner,))
+
+
+def _on_function(function: Function, name: str) -> Answer:
+    facts = function.code.facts
+    is_bare = not (facts.get("decorators") or function.closure or function.declared)
+    cls = modules.standard_class(function.code.world, "types", "FunctionType")
+    if not is_bare or function.loose or function.role == "property" or cls is None:
+        return Unknown("a decorator may have given the function attributes")
+    answer = member(Instance(cls, (), True), name)
+    return Absent((function,)) if isinstance(answer, Absent) else answer
+
+
+def _defined(owner: Owner, order: tuple[Class, ...], name: str) -> Found | None:
+    """What these classes define. Plain assignments add up; a method or annotation settles it."""
+    first: Class | None = None
+    values: list[Value] = []
+    is_obscured = False
+    for cls in order:
+        paths = classes.definitions(cls, name)
+        if paths:
+            first = first or cls
+            values.append(UNKNOWN if is_obscured else own_value(cls, name, owner))
+            if any(path[0] in ("function", "declared", "type", "class") for path in paths):
+                break
+            if name in cls.facts["names"] and values[-1] != NONE:
+                break
+        # A base that we cannot read may come before the rest.
+        is_obscured = is_obscured or classes.bases(cls).doubt is not None
+    return first and Found(union(values), first.unit, first)
+
+
+def own_value(cls: Class, name: str, owner: Owner) -> Value:
+    """What one class's definitions of a name give when reached through `owner`."""
+    in_body: list[Path] = cls.facts["names"].get(name, [])
+    assigned: list[Path] = cls.facts.get("attributes", {}).get(name, [])
+    scope = Scope(cls.unit, owner if isinstance(owner, Instance) else None)
+    if declared := [path for path in (*in_body, *assigned) if path[0] in ("declared", "type")]:
+        if isinstance(owner, ClassObject) and not dynamics.is_plain(owner.cls):
+            return _FIELD
+        if not classes.is_enum(cls) or declared[0][0] == "type" or name.startswith("_"):
+            value = evaluation.declared_member(declared[0], scope)
+            value = generics.seen_from(owner, cls, value)
+            return _through(value, owner) if declared[0] in in_body else value
+    values = [_through(_body_value(cls, name), owner)] if in_body else []
+    if not any(path[0] == "function" and "decorators" in path[1] for path in in_body):
+        values += [evaluation.widened(evaluation.evaluate(path, scope)) for path in assigned]
+    return generics.seen_from(owner, cls, union(values))
+
+
+@remembered(SETTLES)
+def _body_value(cls: Class, name: str) -> Value:
+    value = scoped_value(cls, name)
+    is_method = all(isinstance(arm, Function) for arm in arms(value))
+    if is_method or cls.facts["names"][name][0][0] in ("function", "class"):
+        return value
+    if classes.is_enum(cls) and not name.startswith("_"):
+        return Instance(cls, (), True)
+    return evaluation.widened(value) if dynamics.is_plain(cls) else _FIELD
+
+
+@remembered(SETTLES)
+def scoped_value(cls: Class, name: str) -> Value:
+    """What a name means inside the class's body."""
+    scope = Scope(cls.unit)
+    return union(evaluation.evaluate(path, scope) for path in cls.facts["names"][name])
+
+
+def _through(value: Value, owner: Owner) -> Value:
+    """Bind a method, or ask a descriptor."""
+    if isinstance(value, Union):
+        return union(_through(arm, owner) for arm in value.arms)
+    if isinstance(value, Function):
+        return _bound(value, owner)
+    if isinstance(value, CallableType) and isinstance(value.like, Function):
+        return value._replace(like=_bound(value.like, owner))
+    if not isinstance(value, Instance) or value.cls.unit.module.name == "builtins":
+        is_property = isinstance(value, Instance) and value.cls.name in _DESCRIPTORS
+        return UNKNOWN if is_property else value
+    if classes.is_incomplete(value.cls):
+        return UNKNOWN
+    getter = _defined(value, tuple(classes.mro(value.cls)), "__get__")
+    if getter is None:
+        return value
+    instance = owner if isinstance(owner, Instance) else NONE
+    return calls.result(getter.value, Arguments.of(instance, ClassObject(owner.cls)))
+
+
+_DESCRIPTORS = ("property", "staticmethod", "classmethod")
+
+
+def _bound(function: Function, owner: Owner) -> Value:
+    if function.receiver is not None or function.role == "static":
+        return function
+    facts = function.code.facts
+    if function.role == "class" or facts["name"] in ("__init_subclass__", "__class_getitem__"):
+        return function._replace(receiver=ClassObject(owner.cls, owner.arguments, owner.exact))
+    if isinstance(owner, ClassObject) or facts["name"] == "__new__":
+        return UNKNOWN if function.role == "property" else function
+    if function.code.unit.is_stub and "owner" not in facts:
+        return function._replace(loose=True)  # If it is compiled, it is not bound.
+    bound = function._replace(receiver=owner)
+    return calls.result(bound, Arguments()) if function.role == "property" else bound

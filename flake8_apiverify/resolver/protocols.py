@@ -1,0 +1,124 @@
+"""What loops, `with`, `await`, subscripts and operators give, by their special methods."""
+
+from __future__ import annotations
+
+from flake8_apiverify.resolver import calls, classes, evaluation, generics, members, modules
+from flake8_apiverify.resolver.values import (
+    NEVER,
+    NONE,
+    UNKNOWN,
+    Argument,
+    Arguments,
+    ClassObject,
+    Instance,
+    Unknown,
+    Value,
+    Variable,
+    arms,
+    pruned,
+    union,
+)
+from flake8_apiverify.resolver.world import World
+
+
+def called(owner: Value, method: str, arguments: Arguments = Arguments()) -> Value:  # noqa: B008
+    return union(_called(arm, method, arguments) for arm in arms(owner))
+
+
+def _called(owner: Value, method: str, arguments: Arguments) -> Value:
+    if isinstance(owner, (Instance, Variable)):
+        return calls.result(members.value_of(owner, method), arguments)
+    return NEVER if owner == NONE else owner if isinstance(owner, Unknown) else UNKNOWN
+
+
+def item_of(iterable: Value) -> Value:
+    return union(map(_item_of, arms(iterable)))
+
+
+def _item_of(iterable: Value) -> Value:
+    if isinstance(iterable, ClassObject) and classes.is_enum(iterable.cls):
+        return Instance(iterable.cls, (), iterable.exact)
+    return called(called(iterable, "__iter__"), "__next__")
+
+
+def async_item_of(iterable: Value) -> Value:
+    return awaited(called(called(iterable, "__aiter__"), "__anext__"))
+
+
+def awaited(awaitable: Value) -> Value:
+    return union(_returned_by(arm) for arm in arms(called(awaitable, "__await__")))
+
+
+def _returned_by(generator: Value) -> Value:
+    if not isinstance(generator, Instance):
+        return generator if isinstance(generator, Unknown) else UNKNOWN
+    cls = modules.standard_class(generator.world, "typing", "Generator")
+    arguments = cls and generics.arguments_as(generator, cls)
+    return arguments[2] if arguments and len(arguments) == 3 else UNKNOWN
+
+
+def unpacked(whole: Value, position: int) -> Value:
+    return union(_at(arm, position) or _item_of(arm) for arm in arms(whole))
+
+
+def _at(whole: Value, position: int) -> Value | None:
+    items = whole.literal if isinstance(whole, Instance) else None
+    if type(items) is tuple:
+        return items[position] if -len(items) <= position < len(items) else NEVER
+    return None
+
+
+def subscripted(owner: Value, key: Argument) -> Value:
+    position = key.path[1] if key.path[0] == "const" else None
+    return union(
+        (type(position) is int and _at(arm, position))
+        or _called(arm, "__getitem__", Arguments((key,)))
+        for arm in arms(owner)
+    )
+
+
+def operated(operator: str, left: Value, right: Argument) -> Value:
+    return union(_operated(operator, arm, right) for arm in arms(left))
+
+
+def _operated(operator: str, left: Value, right: Argument) -> Value:
+    if not isinstance(left, Instance):
+        return NEVER if left == NONE else left if isinstance(left, Unknown) else UNKNOWN
+    if left.cls.unit.module.name != "builtins":
+        return _called(left, f"__{operator}__", Arguments((right,)))
+    if operator == "mod" and left.cls.name in ("str", "bytes"):
+        return Instance(left.cls)
+    # A built-in leaves the operation to the other side if it does not know it: `2 * array`.
+    return union(
+        _with_builtin(operator, left, other) for other in arms(evaluation.argument_value(right))
+    )
+
+
+def _with_builtin(operator: str, left: Instance, right: Value) -> Value:
+    if not isinstance(right, Instance):
+        return NEVER if right == NONE else UNKNOWN
+    if right.cls.unit.module.name != "builtins":
+        return _called(right, f"__r{operator}__", Arguments.of(left))
+    numbers = ("bool", "int", "float", "complex")
+    if left.cls.name in numbers and right.cls.name in numbers:
+        is_real = operator in ("truediv", "pow")
+        kinds = [left.cls.name, right.cls.name, "float" if is_real else "int"]
+        return modules.builtin(left.world, max(kinds, key=numbers.index))
+    if left.cls.name in numbers:
+        left, right = right, left
+    value = _called(left, f"__{operator}__", Arguments.of(right))
+    # The items of a list made from displays are still only a guess.
+    return value._replace(exact=True) if isinstance(value, Instance) and left.exact else value
+
+
+def generator_of(item: Value, world: World, is_async: bool) -> Value:
+    cls = modules.standard_class(
+        world, "types", "AsyncGeneratorType" if is_async else "GeneratorType"
+    )
+    arguments = (item, UNKNOWN) if is_async else (item, UNKNOWN, UNKNOWN)
+    return pruned(Instance(cls, arguments, True)) if cls else UNKNOWN
+
+
+def coroutine_of(result: Value, world: World) -> Value:
+    cls = modules.standard_class(world, "types", "CoroutineType")
+    return pruned(Instance(cls, (UNKNOWN, UNKNOWN, result), True)) if cls else UNKNOWN

@@ -1,0 +1,106 @@
+"""Finds special methods whose name only resembles one that Python calls."""
+
+from __future__ import annotations
+
+from flake8_apiverify.resolver import classes, relatives
+from flake8_apiverify.resolver.values import ClassObject, Value
+from flake8_apiverify.resolver.world import Unit
+from flake8_apiverify.sources.finder import STDLIB
+
+_OPERATORS = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor".split()
+#: What the interpreter and the standard library call, without the underscores.
+REAL = frozenset(
+    """
+    new init del repr str bytes format lt le eq ne gt ge hash bool getattr getattribute setattr
+    delattr dir get set delete set_name init_subclass class_getitem mro_entries prepare call
+    instancecheck subclasscheck subclasshook len length_hint getitem setitem delitem missing iter
+    next reversed contains neg pos abs invert complex int float index round trunc floor ceil enter
+    exit await aiter anext aenter aexit buffer release_buffer copy deepcopy replace reduce
+    reduce_ex getstate setstate getnewargs getnewargs_ex sizeof fspath post_init annotate
+    """.split()
+) | {prefix + name for name in _OPERATORS for prefix in ("", "r", "i")}
+#: Python 2's methods, which old code keeps on purpose, and what well-known libraries call.
+_OTHERS = frozenset(
+    """
+    div rdiv idiv cmp nonzero unicode long hex oct coerce getslice setslice delslice getinitargs
+    name doc dict class slots module bases mro all path file version self func code text html json
+    array rich conform adapt wrapped signature test table mapper inv concat iconcat not members
+    """.split()
+)
+_SYNONYMS = {
+    word: meant
+    for meant, words in {
+        "len": "length size count",
+        "eq": "equals equal isequal",
+        "ne": "notequal notequals neq",
+        "ge": "gte geq greaterequal greaterthanorequal",
+        "le": "lte leq lessequal lessthanorequal",
+        "gt": "greater greaterthan",
+        "lt": "less lessthan compare compareto",
+        "str": "tostring string tostr print",
+        "repr": "represent representation",
+        "init": "initialize initialise construct constructor create",
+        "del": "destroy destruct destructor dispose finalize",
+        "iter": "iterate iterator iterable foreach",
+        "contains": "hasitem has includes include in haskey",
+        "hash": "hashcode gethash",
+        "bool": "boolean tobool truthy",
+        "int": "integer toint",
+        "float": "tofloat",
+        "call": "invoke callable",
+        "getitem": "subscript getelement getindex",
+        "setitem": "putitem setelement setindex",
+        "delitem": "deleteitem removeitem",
+        "getattr": "methodmissing getproperty",
+        "setattr": "setattribute setproperty",
+        "delattr": "delattribute deleteattr",
+        "aenter": "asyncenter enterasync",
+        "aexit": "asyncexit exitasync",
+        "aiter": "asynciter asynciterator iterasync",
+        "anext": "asyncnext nextasync",
+        "add": "plus",
+        "sub": "subtract minus",
+        "mul": "multiply mult times",
+        "truediv": "divide division",
+        "mod": "modulo modulus",
+        "pow": "power",
+        "neg": "negate negative",
+        "reversed": "reverse",
+        "copy": "clone",
+        "post_init": "afterinit",
+    }.items()
+    for word in words.split()
+}
+
+
+def meant_by(name: str, owner: Value, user: Unit) -> str:
+    """The real special method that an unused one stands for; "" if it is none such."""
+    word = name.strip("_")
+    if (name == f"__{word}__" and word in REAL | _OTHERS) or not (meant := _resembled(word)):
+        return ""
+    meant = f"__{meant}__"
+    if not isinstance(owner, ClassObject) or classes.is_incomplete(owner.cls):
+        return ""
+    order = list(classes.lineage(owner.cls))
+    if meant in owner.cls.facts["names"] or any(classes.definitions(c, name) for c in order[1:]):
+        return ""
+    groups = {
+        group for cls in order[:-1] for group in cls.unit.module.groups if cls.origin != STDLIB
+    }
+    groups |= {"project", *(group for group, _ in relatives.imported_by(user))}
+    is_used = any(user.world.outline(g, "having", "mentioned", name) for g in sorted(groups))
+    return "" if is_used else meant
+
+
+def _resembled(word: str) -> str:
+    from rapidfuzz.distance import OSA
+
+    bare = word.lower().replace("_", "")
+    for real in sorted(REAL):
+        if bare == real.replace("_", ""):
+            return real
+    if bare in _SYNONYMS:
+        return _SYNONYMS[bare]
+    # One more letter in front is how libraries name variants: `__acall__`, `__cinit__`, `__req__`.
+    slips = [r for r in sorted(REAL) if len(r) > 3 and r != word[1:] and OSA.distance(word, r) == 1]
+    return slips[0] if slips else ""

@@ -1,0 +1,1 @@
+"""Finds a module's files and says where they are from. Knows nothing of what they mean."""

@@ -1,0 +1,252 @@
+"""Finds what a block does to objects: assignments to attributes, plain or with computed names."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from flake8_apiverify import paths
+from flake8_apiverify.paths import NOTHING, UNKNOWN, Path
+from flake8_apiverify.surfaces.lookups import Tracker
+
+if TYPE_CHECKING:
+    from flake8_apiverify.surfaces.blocks import Block
+    from flake8_apiverify.surfaces.model import FunctionFacts
+
+#: These restore, copy or cache names that are there anyway.
+_ADD_NOTHING = frozenset(
+    {"__setstate__", "__getstate__", "__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__"}
+    | {"__setattr__", "__getattr__", "__getattribute__", "__delattr__", "copy", "_clone", "clone"}
+)
+_CLASS_HOOKS = frozenset({"__new__", "__init__", "__init_subclass__"})
+_ONLOOKERS = frozenset(
+    {"isinstance", "issubclass", "hasattr", "getattr", "setattr", "super", "type", "dir", "vars"}
+    | {"len", "list", "set", "dict", "tuple", "sorted", "repr", "str", "print", "format", "id"}
+    | {"append", "add", "cast", "eval", "__import__", "get_type_hints", "signature", "isclass"}
+    | {"__new__", "__init__", "__init_subclass__", "callable", "wraps", "getmro", "getmembers"}
+)
+_GROWERS = {"append": False, "add": False, "setdefault": False, "extend": True, "update": True}
+
+
+class Write(NamedTuple):
+    owner: Path
+    names: Path
+    value: Callable[[], Path] = lambda: UNKNOWN
+
+
+def record(block: Block) -> None:
+    surface = block.source.surface
+    for write in _writes(block):
+        _record_write(write, block)
+    for line in block.simple:
+        if isinstance(line, ast.Global) and block.parent:
+            for name in filter(block.bindings.__contains__, line.names):
+                surface["names"].setdefault(name, []).extend(block.values(name))
+        elif isinstance(line, ast.Expr) and isinstance(line.value, ast.Call) and not block.parent:
+            _record_handed(line.value, block)
+    for table, added in _growth(block):
+        path = block.path(table)
+        if path == ["attr", block.name("sys"), "modules"]:
+            _record_supplied(added(), block)
+        elif path[0] in ("global", "scoped", "attr"):
+            name = paths.last_name(path)
+            if name in ("meta_path", "__path__"):
+                surface["supplies"].append(UNKNOWN)
+            else:
+                surface["grown"].setdefault(name, []).append(added())
+
+
+def _record_supplied(dotted: Path, block: Block) -> None:
+    if dotted == ["global", "__name__"]:
+        block.source.surface["writes"].append([["module"], UNKNOWN])
+    block.source.surface["supplies"].append(dotted)
+
+
+def _record_handed(call: ast.Call, block: Block) -> None:
+    for at, argument in enumerate(call.args):
+        path = block.path(argument)
+        if path == ["global", "__name__"]:
+            path = ["module"]
+        if path[0] in ("global", "module"):
+            block.source.surface["handed"].append([block.path(call.func), at, path])
+
+
+def _record_write(write: Write, block: Block) -> None:
+    surface, name = block.source.surface, paths.text_of(write.names)
+    method = block.node.name if block.node else ""
+    if name is None and (write.names == NOTHING or method in _ADD_NOTHING):
+        return
+    if name == "__class__" and write.owner[0] == "module":
+        name, write = None, Write(write.owner, UNKNOWN)
+    if (owner := _own_class(write.owner, block)) is None:
+        if name is not None:
+            surface["stores"].setdefault(name, []).append([write.owner, write.value()])
+        elif write.owner is not UNKNOWN:
+            surface["writes"].append([write.owner, write.names])
+    elif name is not None:
+        owner.facts.setdefault("attributes", {}).setdefault(name, []).append(write.value())
+    else:
+        is_certain = not method or method.startswith("_") or block.source.calls(method)
+        owner.facts.setdefault("writes", []).append([write.names, "" if is_certain else method])
+
+
+def _own_class(owner: Path, block: Block | None) -> Block | None:
+    """The class being described, if the path is one of its instances or itself."""
+    if owner[0] == "attr" and owner[2] == "__class__":
+        owner = owner[1]
+    elif owner[0] == "call" and owner[1] == ["global", "type"] and owner[2]:
+        owner = owner[2][0]
+    is_new = owner[0] == "call" and paths.last_name(owner) == "__new__"
+    while block is not None and (is_new or owner[0] in ("self", "cls")):
+        if block.kind == "class" and (is_new or block.qualname == owner[1]):
+            return block
+        block = block.parent
+    return None
+
+
+def _writes(block: Block) -> Iterator[Write]:
+    for target, value in block.stores:
+        if isinstance(target, ast.Attribute):
+            owner = block.path(target.value)
+            if target.attr == "__dict__":
+                yield Write(owner, ["iter", value()])
+            else:
+                yield Write(owner, ["const", target.attr], value)
+    if block.node is None or block.source.has("reflection", block.node):
+        for line in block.simple:
+            if block.node or block.source.has("reflection", line) or _has_subscript_target(line):
+                for node in ast.walk(line):
+                    yield from _reflective(node, line, block)
+
+
+def _has_subscript_target(line: ast.stmt) -> bool:
+    """Or is a call: either may write through an alias of `globals()`."""
+    targets = getattr(line, "targets", ())
+    return isinstance(line, ast.Expr) or any(isinstance(one, ast.Subscript) for one in targets)
+
+
+def _reflective(node: ast.AST, line: ast.stmt, block: Block) -> Iterator[Write]:
+    match node:
+        case ast.Call(ast.Name("setattr") | ast.Attribute(_, "__setattr__"), [owner, key, value]):
+            yield Write(block.path(owner), _names(key, line, block), lambda: block.path(value))
+        case ast.Call(ast.Attribute(owner, "__setattr__"), [key, _]):
+            path = block.path(owner)
+            yield Write(["self", path[1]] if path[0] == "super" else path, _names(key, line, block))
+        case ast.Subscript(table, key, ast.Store()) if holder := _holder(table, block):
+            yield Write(holder, _names(key, line, block))
+        case ast.Call(ast.Attribute(table, "setdefault"), [key, *_]) if holder := _holder(
+            table, block
+        ):
+            yield Write(holder, _names(key, line, block))
+        case ast.Call(ast.Attribute(table, "update")) if holder := _holder(table, block):
+            for added in _updated(node, block):
+                yield Write(holder, added)
+        case ast.Call(ast.Name("exec"), [_]) if block.parent is None:
+            yield Write(["module"], UNKNOWN)
+        case ast.Call(function, arguments) if (
+            paths.last_name(block.path(function)) not in _ONLOOKERS
+        ):
+            for argument in (
+                *arguments,
+                *(keyword.value for keyword in node.keywords if keyword.arg),
+            ):
+                holder = _holder(argument, block)
+                if holder and (holder[0] == "module" or block.kind == "class"):
+                    yield Write(holder, UNKNOWN)
+
+
+def _updated(call: ast.Call, block: Block) -> Iterator[Path]:
+    for argument in call.args:
+        yield ["iter", block.path(argument)]
+    for keyword in call.keywords:
+        yield ["const", keyword.arg] if keyword.arg else ["iter", block.path(keyword.value)]
+
+
+def _holder(table: ast.expr, block: Block) -> Path | None:
+    """The object whose own namespace the expression is, if it is one."""
+    if not isinstance(table, (ast.Name, ast.Attribute, ast.Call)):
+        return None
+    path = block.path(table)
+    options = path[1:] if path[0] == "union" else [path]
+    if path[0] == "global":
+        options = block.source.surface["names"].get(path[1], [])
+    for option in options:
+        match option[1] if option[0] == "declared" else option:
+            case ["attr", owner, "__dict__"] | ["call", ["global", "vars"], [owner], _]:
+                return list(owner) if owner is not UNKNOWN else UNKNOWN
+            case ["call", ["global", "globals"], [], _]:
+                return ["module"]
+            case ["call", ["global", "locals" | "vars"], [], _] if block.kind != "function":
+                return ["cls", block.qualname] if block.parent else ["module"]
+    return None
+
+
+def _names(key: ast.expr, line: ast.stmt, block: Block) -> Path:
+    """The strings that `key` can be at that line, going by tests made on the way."""
+    if isinstance(key, ast.Name) and block.node:
+        tracker = Tracker(key.id, block)
+        tracker.follow(block.body, UNKNOWN)
+        tested = tracker.reached.get(line, UNKNOWN)
+        if tested[0] == "members" and tested[1][0] in ("self", "cls"):
+            return NOTHING
+        if tested is not UNKNOWN:
+            return tested
+    return block.path(key)
+
+
+def _growth(block: Block) -> Iterator[tuple[ast.expr, Callable[[], Path]]]:
+    """Each table that the block adds to in place, with the keys or items added."""
+    for target, _ in block.stores:
+        if isinstance(target, ast.Subscript):
+            yield target.value, _later(block, target.slice, False)
+    for line in block.simple:
+        match line:
+            case ast.AugAssign(table, ast.Add() | ast.BitOr(), added):
+                yield table, _later(block, added, True)
+            case ast.Expr(ast.Call(ast.Attribute(table, "insert"), [_, added])):
+                yield table, _later(block, added, False)
+            case ast.Expr(ast.Call(ast.Attribute(table, method), given)) if method in _GROWERS:
+                added = given[0] if given else ast.Slice()
+                yield table, _later(block, added, _GROWERS[method])
+
+
+def _later(block: Block, node: ast.expr, is_many: bool) -> Callable[[], Path]:
+    return lambda: ["iter", block.path(node)] if is_many else block.path(node)
+
+
+def describe_parameters(block: Block, facts: FunctionFacts) -> None:
+    """Note what the function may do to a class that it is given, as a decorator or a hook."""
+    assert block.node is not None
+    writes: dict[str, list[Path]] = {}
+    for owner, names, _ in _writes(block):
+        if owner[0] == "index" and paths.last_name(owner) == "modules":
+            owner = owner[2]
+        for option in owner[1:] if owner[0] == "union" else [owner]:
+            if option[0] == "param":
+                writes.setdefault(option[1], []).append(names)
+    if writes:
+        facts["writes"] = {name: paths.union(names) for name, names in writes.items()}
+    is_hook = facts["name"] in _CLASS_HOOKS and facts["params"] and facts["params"][0][0] != "self"
+    is_hook = is_hook or (
+        facts["name"] == "__init__" and len(facts["params"]) > 3 and "bases" in block.bindings
+    )
+    if (is_hook or facts.get("result", UNKNOWN)[0] == "param") and (shared := _shared(block)):
+        facts["shares"] = shared
+
+
+def _shared(block: Block) -> list[str]:
+    """The variables that other code may change: arguments, and receivers of calls and writes."""
+    names = set()
+    for node in (node for line in block.body for node in ast.walk(line)):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            if not isinstance(node.slice, ast.Constant):
+                names.add(getattr(node.value, "id", ""))
+        elif isinstance(node, ast.Call):
+            called = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+            if called not in _ONLOOKERS:
+                given = (*node.args, *(keyword.value for keyword in node.keywords))
+                names.update(getattr(argument, "id", "") for argument in given)
+                if isinstance(node.func, ast.Attribute) and called not in ("get", "items", "pop"):
+                    names.add(getattr(node.func.value, "id", ""))
+    return sorted(names & block.bindings.keys())

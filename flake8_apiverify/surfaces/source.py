@@ -1,0 +1,88 @@
+"""The module being described: its growing surface, and shortcuts into its text."""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+from flake8_apiverify.surfaces.model import Surface
+
+#: Walking every expression would double the cost, so we walk only lines that have such words.
+_MARKERS = {
+    "yield": ("yield",),
+    "walrus": (":=",),
+    "refusal": ("AttributeError",),
+    "reflection": (
+        *("setattr", "__dict__", "globals(", "locals(", "vars(", "exec("),
+        ".modules",
+    ),
+}
+_COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+
+class Source:
+    def __init__(self, text: str, python: tuple[int, int]) -> None:
+        self.text = text
+        self.python = python
+        self.surface = Surface(
+            names={},
+            stars=[],
+            hidden=[],
+            classes={},
+            stores={},
+            writes=[],
+            handed=[],
+            grown={},
+            supplies=[],
+        )
+        self.blocks: list[object] = []
+        self._lines = {kind: _lines_with(words, text) for kind, words in _MARKERS.items()}
+
+    def has(self, marker: str, node: ast.stmt) -> bool:
+        lines = self._lines[marker]
+        at = bisect_left(lines, node.lineno)
+        return at < len(lines) and lines[at] <= (node.end_lineno or node.lineno)
+
+    def calls(self, name: str) -> bool:
+        """Whether anything but its own definition mentions the function."""
+        return len(re.findall(rf"{re.escape(name)}\b", self.text)) > 1
+
+    def outcome(self, test: ast.expr) -> bool | None:
+        """How a test of `sys.version_info` comes out; None for any other test."""
+        if isinstance(test, ast.BoolOp):
+            deciding = isinstance(test.op, ast.Or)
+            outcomes = {self.outcome(value) for value in test.values}
+            return deciding if deciding in outcomes else None if None in outcomes else not deciding
+        match test:
+            case ast.Compare(left, [comparison], [ast.Tuple([ast.Constant(3), ast.Constant(n)])]):
+                compare = _COMPARISONS.get(type(comparison))
+                if compare and isinstance(n, int):
+                    if ast.unparse(left) == "sys.version_info":
+                        return compare((*self.python, 0), (3, n))
+                    if ast.unparse(left) == "sys.version_info[:2]":
+                        return compare(self.python, (3, n))
+        return None
+
+
+def _lines_with(words: tuple[str, ...], text: str) -> list[int]:
+    offsets = []
+    for word in words:
+        at = text.find(word)
+        while at >= 0:
+            offsets.append(at)
+            at = text.find(word, at + 1)
+    lines, line, seen = [], 1, 0
+    for offset in sorted(offsets):
+        line += text.count("\n", seen, offset)
+        seen = offset
+        lines.append(line)
+    return lines
