@@ -60,6 +60,8 @@ def open_runner(
     config = config_from(arguments, notices)
     make_checker = partial(Checker, overrides_from(arguments, config), network=network)
     jobs = arguments.jobs
+    # Nearly all that a check allocates lives to its end, so frequent collections find nothing.
+    gc.set_threshold(100_000, 20, 100)
     with _one_budget() if network and jobs > 1 else contextlib.nullcontext():
         yield Runner(
             make_checker, notices, config, jobs=jobs, unverified=unverified, baseline=baseline

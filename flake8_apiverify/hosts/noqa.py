@@ -38,11 +38,10 @@ class Comments:
 
     def cover(self, line: int, codes: Sequence[str]) -> bool:
         """Whether the comment for `line` covers any of `codes`."""
-        match = re.search(_INLINE, self._searched_for(line), re.IGNORECASE)
-        if match is None:
+        # Finding out which lines are joined takes the tokenizer, so rule it out first if we can.
+        if not any(_covers(commented, codes) for commented in self._commented):
             return False
-        prefixes = tuple((match[1] or "").replace(",", " ").split())
-        return not prefixes or any(code.startswith(prefixes) for code in codes)
+        return _covers(self._searched_for(line), codes)
 
     def _searched_for(self, line: int) -> str:
         if not 0 < line <= len(self._lines):
@@ -52,7 +51,11 @@ class Comments:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return self._text.split("\n") if "# noqa" in self._text.lower() else []
+        return self._text.split("\n")
+
+    @cached_property
+    def _commented(self) -> set[str]:
+        return set(re.findall(r"# (?i:noqa).*", self._text))
 
     @cached_property
     def _joined(self) -> dict[int, tuple[int, int]]:
@@ -76,3 +79,11 @@ class Comments:
         except (tokenize.TokenError, SyntaxError, ValueError):
             return {}
         return spans
+
+
+def _covers(text: str, codes: Sequence[str]) -> bool:
+    match = re.search(_INLINE, text, re.IGNORECASE)
+    if match is None:
+        return False
+    prefixes = tuple((match[1] or "").replace(",", " ").split())
+    return not prefixes or any(code.startswith(prefixes) for code in codes)
