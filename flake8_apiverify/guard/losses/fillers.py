@@ -25,8 +25,8 @@ def new_fillers(file: FileChange) -> list[Filler]:
             found[-1] = found[-1]._replace(text=f"{found[-1].text}\n{filler.text}")
         else:
             found.append(filler)
-    found += _hollow_bodies(file)
-    return [one for one in found if len(one.text) > 2 and not _is_declared(one, file)]
+    found = [one for one in found if one.text.strip("#: ")]
+    return [one for one in (*found, *_hollow_bodies(file)) if not _is_declared(one, file)]
 
 
 def replaces_a_body(filler: Filler, file: FileChange) -> bool:

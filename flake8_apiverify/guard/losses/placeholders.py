@@ -17,7 +17,6 @@ from flake8_apiverify.guard.outline import Filler, Outline, Tokens, words
 
 #: An edit that takes fewer tokens than this from a statement only trims it.
 _LEAST_TOKENS = 4
-#: A comment longer than this gives reasons, unless its wording says otherwise.
 _MOST_WORDS = 16
 #: When this many tokens go, a few that look alike do not make a rewrite.
 _MANY_TOKENS = 60
@@ -78,15 +77,23 @@ def _is_slight(gap: Gap, comments: list[Filler], stubs: list[Filler]) -> bool:
 
 
 def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
-    if comment.kind == "docstring" or len(prose_words(comment.text)) > _MOST_WORDS:
-        return False
-    if _takes_over(comment, gap, file):
+    if (
+        comment.kind == "docstring"
+        or _gives_reasons(comment, gap)
+        or _takes_over(comment, gap, file)
+    ):
         return False
     about_new_code = stems(words(gap.added)) & stems([comment.text])
     swapped = not gap.is_rewrite or gap.gone >= max(10 * gap.written, _MANY_TOKENS)
     if len(gap.removed) > len(gap.added) and swapped and not about_new_code:
         return True
     return gap.gone >= 3 * gap.written and not _heads_new_code(comment, gap, file.new)
+
+
+def _gives_reasons(comment: Filler, gap: Gap) -> bool:
+    """Whether the comment is long, and names things from the code that went or came."""
+    named = stems([comment.text]) & stems(filter(str.isidentifier, words(gap.removed + gap.added)))
+    return len(prose_words(comment.text)) > _MOST_WORDS and len(named) > 1
 
 
 def _heads_new_code(comment: Filler, gap: Gap, new: Outline) -> bool:

@@ -6,6 +6,7 @@ import builtins
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from flake8_apiverify.guard.change import FileChange
 from flake8_apiverify.guard.imports import Modules, imports, stem
@@ -162,7 +163,7 @@ def _removed_names(file: FileChange) -> set[str]:
     if file.path.endswith(".pyi") or not (removed := set(filter(str.isidentifier, old - new))):
         return set()
     imported = {one.alias for one in imports(file.new)}
-    if _WRITES_GLOBALS.search(file.edit.new):
+    if _WRITES_GLOBALS.search(file.edit.new) and not _WRITES_GLOBALS.search(file.edit.old):
         return set()
     rebinding = [one for one in file.new.statements if not one.scope or one.key[:1] == ("global",)]
     return {name for name in removed - imported if not any(_binds(one, name) for one in rebinding)}
@@ -208,7 +209,7 @@ def _binds(statement: Statement, name: str) -> bool:
 
 def _unbound_uses(outline: Outline, name: str) -> list[Statement]:
     """Statements that read `name` where nothing gives it a value."""
-    if hasattr(builtins, name) or name.startswith("__"):
+    if hasattr(builtins, name) or name.endswith("__"):
         return []
     mentions = [one for one in outline.statements if name in one.tokens]
     bound = {one.scope for one in mentions if _binds(one, name)}
@@ -228,7 +229,7 @@ def _scope_of_parameter(statement: Statement, name: str) -> tuple[str, ...]:
     if tokens[0] != "def" and (tokens[0] != "class" or tokens[2:3] != ("[",)):
         return ()
     depth = 0
-    for index, token in enumerate(tokens):
+    for index, token in enumerate(takewhile(lambda token: token != "->", tokens)):
         depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
         opens = tokens[index - 1] in ("(", ",", "*") or index == 3
         if token == name and depth == 1 and opens:

@@ -30,13 +30,13 @@ class FindingWatch:
 
     def new(self, old_tree: str, new_tree: str) -> Iterator[str]:
         """A line for each new finding that would fail `apiverify check`."""
-        options = ("-rz", "--name-status", "--find-renames", "--diff-filter=R")
+        options = ("-r", "-z", "--name-status", "--find-renames", "--diff-filter=R")
         fields = self._git.fields("diff-tree", *options, old_tree, new_tree)
         former = dict(zip(fields[2::3], fields[1::3], strict=True))
         for path, after in self._check().items():
             before = self._before.get(former.get(path, path), FileReport(path))
-            if after.problem and not before.problem and path in self._before:
-                yield printable(f"{path}:1: it can no longer be checked: {after.problem}")
+            if after.problem and not before.problem:
+                yield printable(f"{path}:1: it cannot be checked now: {after.problem}")
             for one in new_in_file(before, after):
                 if one.action in ("review", "block"):
                     yield printable(f"{path}:{one.line}:{one.column}: {one.code} {one.message}")

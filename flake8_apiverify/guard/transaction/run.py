@@ -40,7 +40,7 @@ def run(
             transactions.end(begun)
             raise UsageError(f"{command[0]} cannot be run ({error.strerror})") from None
         status = _wait(process)
-        with _explained("the run was not completed", _RECOVER):
+        with _explained("the run was not completed", _RECOVER, UsageError):
             old, new = begun.files.tree, transactions.result(begun).tree
             losses = review_between(git, old, new, settings_for, notices)
             faults = [*map(str, unintended(losses, git.folder, notices, force))]
@@ -92,10 +92,10 @@ def _locked(git: Git, outcome: str, remedy: str = "") -> Iterator[tuple[Transact
 
 
 @contextlib.contextmanager
-def _explained(outcome: str, remedy: str) -> Iterator[None]:
+def _explained(outcome: str, remedy: str, failure: type[UsageError] = GitError) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
-    except (GitError, OSError) as error:
+    except (failure, OSError) as error:
         raise UsageError(f"{outcome}: {error}" + (f"; {remedy}" if remedy else "")) from None

@@ -78,7 +78,7 @@ def scratch_index(git: Git, scratch: str, content: bytes = b"") -> Iterator[Git]
 
 def put_back(git: Git, present: Stored, wanted: Stored) -> None:
     """Change the files that differ. Each is whole at every moment, and a second try is safe."""
-    fields = git.fields("diff-tree", "-rz", "--raw", "--no-renames", present.tree, wanted.tree)
+    fields = git.fields("diff-tree", "-r", "-z", "--raw", "--no-renames", present.tree, wanted.tree)
     changes = [(path, facts.split()) for facts, path in zip(fields[::2], fields[1::2], strict=True)]
     for path in (path for path, facts in changes if facts[4] == "D"):
         _remove(git.folder, path)
