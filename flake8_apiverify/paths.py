@@ -39,7 +39,7 @@ A path is plain JSON: a list that starts with an operation. `P` stands for anoth
 Three more describe only strings, where a name is computed:
 
     members P                   any name that P has
-    served P                    any name that P, a `__getattr__`, serves
+    served P                    any name for which the call P, made by a `__getattr__`, returns
     part P                      any word within the string P
 """
 
@@ -117,6 +117,10 @@ def union(options: Iterable[Path]) -> Path:
         if option != NOTHING and option not in distinct[-8:]:
             distinct.append(option)
     return distinct[0] if len(distinct) == 1 else ["union", *distinct]
+
+
+def options(path: Path) -> list[Path]:
+    return path[1:] if path[0] == "union" else [path]
 
 
 def text_of(path: Path) -> str | None:

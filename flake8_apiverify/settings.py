@@ -33,7 +33,7 @@ class Settings(NamedTuple):
     network_budget: float = 3.0
     cache_size: int = 1024
     baseline: str | None = None
-    markdown: bool = True
+    markdown: bool = False
     notebooks: bool = True
     guard_min_size: float = 0.5
     guard_min_similarity: float = 0.4

@@ -132,6 +132,6 @@ class _RecordingIndex:
         self._index = index
         self.standings: dict[str, object] = {}
 
-    def standing(self, name: str) -> object:
+    def standing(self, name: str, requirements: None = None) -> object:
         self.standings[name] = self._index.standing(name)
         return self.standings[name]

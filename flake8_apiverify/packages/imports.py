@@ -110,7 +110,7 @@ def _resembling(name: str, project: Project, found: Resemblance, kind: str) -> S
 def _in_bad_standing(
     name: str, project: Project, index: WheelIndex, requirements: Requirements
 ) -> Suspicion | None:
-    objection = objection_to(name, index)
+    objection = objection_to(name, index, requirements)
     if objection is None:
         return None
     absent, chain = _absence(name, project)

@@ -9,6 +9,7 @@ from flake8_apiverify.findings import Hop
 
 if TYPE_CHECKING:
     from flake8_apiverify.index import WheelIndex
+    from flake8_apiverify.project import Requirements
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,198}[A-Za-z0-9])?")
 _WORDING = {
@@ -31,11 +32,13 @@ class Objection(NamedTuple):
     hop: Hop
 
 
-def objection_to(name: str, index: WheelIndex) -> Objection | None:
+def objection_to(
+    name: str, index: WheelIndex, requirements: Requirements | None = None
+) -> Objection | None:
     """None if the name is in good standing, or if the index gave no clear answer."""
     if not _VALID_NAME.fullmatch(name):
         return None
-    standing = index.standing(name)
+    standing = index.standing(name, requirements)
     if standing.kind not in _WORDING:
         return None
     claim, advice = _WORDING[standing.kind]

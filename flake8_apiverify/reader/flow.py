@@ -168,7 +168,9 @@ class Flow:
         yield targets
         for inner in self._scopes[first_scope:]:
             # A lambda in the comprehension means its targets, not the variables outside.
-            inner.bindings = {name: [self.share(UNKNOWN)] for name in names} | inner.bindings
+            inner.bindings = {
+                name: [self.share(["union", UNKNOWN])] for name in names
+            } | inner.bindings
         self.widen(before, mark)
 
     def finish(self) -> None:

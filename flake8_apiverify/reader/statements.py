@@ -83,7 +83,11 @@ class StatementReader(DefinitionReader):
 
     def _annotated(self, node: cst.AnnAssign) -> None:
         declared = self.annotation(node.annotation, evaluated=self.flow.scope.kind != "function")
-        if node.value:
+        if node.value and self.flow.scope.kind == "class":
+            # Inside the body, a field is still an object that describes it, whatever it claims.
+            self.value(node.value)
+            self.assign(node.target, UNKNOWN)
+        elif node.value:
             self.assign(node.target, ["declared", self.value(node.value), declared])
         elif isinstance(node.target, cst.Name):
             self.assign(node.target, ["type", declared])

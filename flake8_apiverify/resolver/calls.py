@@ -196,15 +196,25 @@ def solved(code: Code, arguments: Arguments) -> Solution:
             generics.solve(wanted, evaluation.argument_value(argument), solution)
     if arguments.more_positional:
         solution = dict.fromkeys(solution, UNKNOWN) if _has_rest(code) else solution
+    return solution | _known_by_receiver(code, arguments)
+
+
+def _known_by_receiver(code: Code, arguments: Arguments) -> Solution:
     holders = code.unit.classes(code.facts.get("owner", ""))
-    if holders and arguments.positional:
-        receiver = evaluation.argument_value(arguments.positional[0])
-        if isinstance(receiver, (Instance, ClassObject)):
-            if code.name not in ("__init__", "__new__") and not receiver.arguments:
-                # What an argument says of the class's variables need not hold for the object.
-                solution.update(dict.fromkeys(generics.parameters(holders[0]), UNKNOWN))
-            solution.update(generics.solution_for(receiver, holders[0]))
-    return solution
+    if not holders or not arguments.positional:
+        return {}
+    receiver = evaluation.argument_value(arguments.positional[0])
+    if not isinstance(receiver, (Instance, ClassObject)) or _is_static(code):
+        return {}
+    known = generics.solution_for(receiver, holders[0])
+    if code.name in ("__init__", "__new__") or isinstance(receiver, ClassObject):
+        return known
+    # What an argument says of the class's variables need not hold for the object.
+    return dict.fromkeys(generics.parameters(holders[0]), UNKNOWN) | known
+
+
+def _is_static(code: Code) -> bool:
+    return ["global", "staticmethod"] in code.facts.get("decorators", ())
 
 
 def _has_rest(code: Code) -> bool:
@@ -224,9 +234,9 @@ def chosen(code: Code, arguments: Arguments) -> list[Code]:
         and code.name != "__init__"
     ):
         return [one for one, _ in bound[:1]] or every
-    possible = []
+    possible, known = [], _known_by_receiver(code, arguments)
     for one, binding in bound:
-        verdict = _all_fit(one, binding)
+        verdict = _all_fit(one, binding, known)
         if verdict is not False:
             possible.append(one)
         if verdict and not (arguments.more_positional or arguments.more_named):
@@ -234,9 +244,10 @@ def chosen(code: Code, arguments: Arguments) -> list[Code]:
     return possible or [one for one, _ in bound]
 
 
-def _all_fit(code: Code, binding: Binding) -> bool | None:
+def _all_fit(code: Code, binding: Binding, known: Solution) -> bool | None:
     verdict: bool | None = True
     for wanted, argument in _typed_arguments(code, binding):
+        wanted = generics.substituted(wanted, known)
         fit = fits(evaluation.argument_value(argument), wanted) if wanted is not ANY else True
         if fit is False:
             return False

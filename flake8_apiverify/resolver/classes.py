@@ -99,6 +99,11 @@ def _in_source(cls: Class) -> tuple[Class, ...]:
     return tuple(found)[known:]
 
 
+def key_of(cls: Class) -> str:
+    """Its name in the table of facts about libraries."""
+    return f"{cls.unit.module.top}.{cls.name}"
+
+
 def inherits(cls: Class, dotted: str) -> bool:
     return any(one.dotted == dotted for one in mro(cls))
 

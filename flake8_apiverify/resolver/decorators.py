@@ -13,6 +13,7 @@ from flake8_apiverify.resolver.values import (
     Function,
     Instance,
     Scope,
+    Union,
     Unknown,
     Value,
 )
@@ -63,6 +64,9 @@ def _applied(decorator: Value, target: Value, scope: Scope) -> Value:
 
 
 def _role(decorator: Value) -> str:
+    if isinstance(decorator, Union):
+        roles = set(map(_role, decorator.arms))
+        return roles.pop() if len(roles) == 1 else ""
     if not isinstance(decorator, ClassObject):
         return ""
     for cls in classes.mro(decorator.cls):

@@ -32,7 +32,7 @@ from flake8_apiverify.resolver.values import (
     arms,
 )
 from flake8_apiverify.resolver.world import Class, Module, Unit, remembered
-from flake8_apiverify.sources.finder import STDLIB
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
 from flake8_apiverify.surfaces.model import REST
 
 _HOOKS = ("__getattr__", "__getattribute__")
@@ -158,18 +158,31 @@ def of_class(owner: Instance | ClassObject, name: str) -> Answer | None:
         module = cls.unit.module
         if doubt := structural_doubt(cls):
             return doubt
-        if answer := _made(_added_to(cls), name, f"{cls.name} is given names as it runs", module):
+        added = _added_to(cls)
+        if library_facts.lists("serves-data", classes.key_of(cls)):
+            added = Spelling(added.words)  # What it computes is data too.
+        if answer := _made(added, name, f"{cls.name} is given names as it runs", module):
             return answer
         if isinstance(owner, Instance) and (answer := _by_instances(owner, cls, name)):
             if not isinstance(answer, Absent):
                 return answer
             serves_data |= answer.unless_read
+        serves_data |= isinstance(owner, Instance) and _kept_state(cls).admits(name)
     return Absent((owner,), unless_read=True) if serves_data else None
+
+
+@remembered(NOTHING)
+def _kept_state(cls: Class) -> Spelling:
+    """Names under which a library's methods store data on an instance: fit to read, not to call."""
+    if cls.origin in (PROJECT, STDLIB) or library_facts.lists("serves-data", classes.key_of(cls)):
+        return NOTHING
+    stored = (names for names, _, is_state in cls.facts.get("writes", ()) if is_state)
+    return spellings.spelling(["union", *stored], Scope(cls.unit))
 
 
 def _by_instances(owner: Instance, cls: Class, name: str) -> Answer | None:
     module = cls.unit.module
-    key = f"{module.top}.{cls.name}"
+    key = classes.key_of(cls)
     if library_facts.lists("open", key):
         return Unknown(f"other code adds attributes to {cls.name}", module.top)
     for hook in _HOOKS:
@@ -232,7 +245,11 @@ def _by_metaclass(metaclass: Value) -> Spelling:
         hooks = [path for hook in _CREATION_HOOKS for path in cls.facts["names"].get(hook, ())]
         if cls.unit.is_stub and not classes.twins(cls) and hooks:
             return ANYTHING
-        if classes.bases(cls).doubt or any(_meddles(hook) for hook in hooks):
+        if (
+            classes.bases(cls).doubt
+            or "writes" in cls.facts
+            or any(_meddles(hook) for hook in hooks)
+        ):
             return ANYTHING
         words.update(cls.facts.get("attributes", ()), cls.unit.surface["stores"] if hooks else ())
     return Spelling(frozenset(words))
@@ -247,10 +264,10 @@ def _added_to(cls: Class) -> Spelling:
     """What the class's own methods and its module add to it under computed names."""
     unit, scope = cls.unit, Scope(cls.unit)
     parts = [_made_with_the_class(cls)]
-    for names, method in cls.facts.get("writes", ()):
-        groups = dict.fromkeys(["project", *unit.module.groups])
-        if not method or any(cls.world.outline(g, "having", "mentioned", method) for g in groups):
-            parts.append(spellings.spelling(names, scope))
+    for names, method, is_state in cls.facts.get("writes", ()):
+        if not method or _is_called(method, unit.module):
+            written = spellings.spelling(names, scope)
+            parts.append(Spelling(written.words) if is_state and cls.origin != PROJECT else written)
     for function, position, given in unit.surface["handed"]:
         if given == ["global", cls.qualname]:
             parts.append(_set_by(function, position, scope, True))
@@ -259,6 +276,16 @@ def _added_to(cls: Class) -> Spelling:
     whole = spellings.merge(parts)
     # The stubs of the standard library say themselves which classes take any name.
     return Spelling(whole.words) if cls.origin == STDLIB and unit.module.location.stub else whole
+
+
+def _is_called(method: str, home: Module) -> bool:
+    """Files that define such a method mention it only in its documentation, or to extend it."""
+    ask = home.world.outline
+    return any(
+        set(ask(group, "having", "mentioned", method))
+        - set(ask(group, "having", "defined", method))
+        for group in dict.fromkeys(["project", *home.groups])
+    )
 
 
 @remembered(False)

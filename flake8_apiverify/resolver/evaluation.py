@@ -212,7 +212,11 @@ def _declared(path: Path, scope: Scope) -> Value:
         return declared
     value = evaluate(assigned, scope)
     known = {arm.cls for arm in arms(declared) if isinstance(arm, Instance)}
-    extra = [arm for arm in arms(value) if isinstance(arm, Instance) and arm.cls not in known]
+    extra = [
+        Instance(arm.cls)
+        for arm in arms(value)
+        if isinstance(arm, Instance) and arm.cls not in known
+    ]
     return union([declared, *extra])
 
 

@@ -160,8 +160,10 @@ def subscripted(owner: Value, key: Path, scope: Scope) -> Value:
         return Alias(union(map(generics.class_of, arms(arguments[0]))))
     if owner.cls.dotted == "dataclasses.InitVar":
         return Alias(arguments[0])
-    is_generic = generics.parameters(owner.cls) or owner.cls.unit.is_stub
-    return owner._replace(arguments=arguments) if is_generic else UNKNOWN
+    if generics.parameters(owner.cls) or owner.cls.unit.is_stub:
+        return owner._replace(arguments=() if any(map(_is_variadic, items)) else arguments)
+    is_variadic = any("Generic" in classes.bases(cls).forms for cls in classes.mro(owner.cls))
+    return owner if is_variadic else UNKNOWN
 
 
 def _tuple(owner: ClassObject, items: list[Path], scope: Scope) -> Value:

@@ -144,10 +144,7 @@ class Guards:
         """What a module-level name is bound to, or what a called function returns."""
         if path[0] in ("variable", "global"):
             unit, name = scope.unit, path[1]
-            star = name not in unit.surface["names"] and modules.starred(unit).names.get(name)
-            return [["attr", star, name]] if star else unit.surface["names"].get(name, []), Scope(
-                unit
-            )
+            return unit.surface["names"].get(name) or modules.starred_paths(unit, name), Scope(unit)
         if path[0] == "attr" and isinstance(owner := evaluation.evaluate(path[1], scope), Module):
             if owner.origin != STDLIB and owner.files:
                 return self._definitions(["global", path[2]], Scope(owner.unit(owner.files[-1])))

@@ -114,10 +114,12 @@ class Judge:
             return self._found(Verdict(use, name, owner, answer), answer, subject)
         if type(owner) is Unknown:
             return Verdict(use, name, owner, answer)
-        for one in answer.owners if isinstance(answer, Absent) else ():
-            if excuse := relatives.excuse(one, name, self.unit):
-                return Verdict(use, name, owner, excuse)
         known = symbols.explain_absence(symbols.of_member(owner, name))
+        for one in answer.owners if isinstance(answer, Absent) else ():
+            if excuse := relatives.excuse(
+                one, name, self.unit, was_removed=bool(known and known[1].kind == "removed")
+            ):
+                return Verdict(use, name, owner, excuse)
         # A known removal refutes a name even where the namespace is open.
         if isinstance(answer, Unknown):
             answer = Absent((owner,)) if known and known[1].is_certain else answer

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+from flake8_apiverify import library_facts
 from flake8_apiverify.ledger import Bounds
 from flake8_apiverify.paths import Path
-from flake8_apiverify.resolver import calls, classes, dynamics, evaluation, generics, modules
+from flake8_apiverify.resolver import (
+    calls,
+    classes,
+    dynamics,
+    evaluation,
+    generics,
+    modules,
+    records,
+)
 from flake8_apiverify.resolver.values import (
     NEVER,
     NONE,
@@ -66,7 +75,9 @@ def member(owner: Value, name: str) -> Answer:
 
 def _on_union(owner: Union, name: str) -> Answer:
     """One arm that has the name is enough."""
-    answers = [member(arm, name) for arm in owner.arms if arm != NONE]
+    pairs = [(arm, member(arm, name)) for arm in owner.arms if arm != NONE]
+    # A proxy that is declared as what it stands for adds only the names that it defines.
+    answers = [a for arm, a in pairs if isinstance(a, Found) or not _is_proxy(arm)] or [UNKNOWN]
     found = [answer for answer in answers if isinstance(answer, Found)]
     doubts = [answer for answer in answers if isinstance(answer, Unknown)]
     if found:
@@ -76,6 +87,10 @@ def _on_union(owner: Union, name: str) -> Answer:
         return doubts[0] if doubts else _ABOUT_NONE
     owners = tuple(dict.fromkeys(one for answer in absent for one in answer.owners))
     return Absent(owners, any(answer.unless_read for answer in absent))
+
+
+def _is_proxy(value: Value) -> bool:
+    return type(value) is Instance and library_facts.lists("proxies", classes.key_of(value.cls))
 
 
 @remembered(Bounds(Found(NEVER), SETTLES.most))
@@ -97,6 +112,8 @@ def _on_class(owner: Owner, name: str) -> Answer:
         answer = Absent((owner,))
     if found := _defined(owner, tuple(classes.lineage(cls)), name):
         return found
+    if cls.dotted == "builtins.tuple" and not owner.exact:
+        return Absent((owner,), unless_read=True)  # It may be a named tuple.
     if _is_special(name) or (not owner.exact and cls.dotted in _ANY_OBJECT):
         return Unknown(f"{cls.name} stands for objects that may have it", cls.unit.module.top)
     return dynamics.of_class(owner, name) or (
@@ -171,6 +188,10 @@ def _defined(owner: Owner, order: tuple[Class, ...], name: str) -> Found | None:
     is_obscured = False
     for cls in order:
         paths = classes.definitions(cls, name)
+        if name in ("__init__", "__new__") and not paths and records.kind_of(cls):
+            return Found(
+                Unknown(f"{cls.name} makes its constructor from its fields"), cls.unit, cls
+            )
         if paths:
             first = first or cls
             values.append(UNKNOWN if is_obscured else own_value(cls, name, owner))
@@ -234,7 +255,7 @@ def _through(value: Value, owner: Owner) -> Value:
         return UNKNOWN
     getter = _defined(value, tuple(classes.mro(value.cls)), "__get__")
     if getter is None:
-        return value
+        return UNKNOWN if _defined(value, classes.mro(value.cls), "__set__") else value
     instance = owner if isinstance(owner, Instance) else NONE
     return calls.result(getter.value, Arguments.of(instance, ClassObject(owner.cls)))
 

@@ -21,6 +21,7 @@ from flake8_apiverify.resolver.values import (
     Scope,
     Unknown,
     Value,
+    arms,
     union,
 )
 from flake8_apiverify.resolver.world import Class, Module, Unit, World, remembered
@@ -34,9 +35,9 @@ _IMPLICIT = _STRINGS | {
 
 
 class Exports(NamedTuple):
-    """The names that star imports bring, each with its import, and why there may be more."""
+    """The names that star imports bring, each with its imports, and why there may be more."""
 
-    names: dict[str, Path]
+    names: dict[str, tuple[Path, ...]]
     doubt: Unknown | None = None
 
 
@@ -48,7 +49,7 @@ def units(module: Module) -> Iterator[Unit]:
 def member(module: Module, name: str) -> Answer:
     found = _definition(module, name)
     if isinstance(found, Unit):
-        return Found(_value(module, found, name), found)
+        return Found(value_in(found, name), found)
     return found or _dynamic(module, name)
 
 
@@ -74,27 +75,29 @@ def _dynamic(module: Module, name: str) -> Answer:
     return dynamics.of_module(module, name) or Absent((module,))
 
 
-def _value(module: Module, unit: Unit, name: str) -> Value:
-    value = value_in(unit, name)
-    if name not in unit.surface["names"] or value == NEVER:
-        # Importing a submodule replaces what a star import bound to its name.
-        child = module.child(name)
-        if isinstance(child, Module) and (value == NEVER or isinstance(value, Module)):
-            return union((value, child))
-    return value
-
-
 @remembered(SETTLES)
 def value_in(unit: Unit, name: str) -> Value:
     """What one file binds to a name."""
     if special := forms.named(unit.module, name):
         return special
-    paths = _own_paths(unit, name)
-    if not paths and (star := starred(unit).names.get(name)):
-        paths = [["attr", star, name]]
+    own = _own_paths(unit, name)
+    paths = own or starred_paths(unit, name)
     declared = [path for path in paths if path[0] in ("declared", "type")]
     scope = Scope(unit)
-    return union(evaluation.widened(evaluation.evaluate(p, scope)) for p in declared or paths)
+    value = union(evaluation.widened(evaluation.evaluate(p, scope)) for p in declared or paths)
+    if isinstance(value, Instance) and any(
+        o == ["global", name] for o, _ in unit.surface["writes"]
+    ):
+        return Unknown(f"{unit.module.name} sets computed names on it", unit.module.top)
+    # Importing a submodule replaces what a star import bound to its name.
+    if value == NEVER or (not own and all(isinstance(arm, Module) for arm in arms(value))):
+        child = unit.module.child(name)
+        return union((child, value)) if isinstance(child, Module) else value
+    return value
+
+
+def starred_paths(unit: Unit, name: str) -> list[Path]:
+    return [["attr", star, name] for star in reversed(starred(unit).names.get(name, ()))]
 
 
 def global_value(unit: Unit, name: str) -> Value:
@@ -165,13 +168,14 @@ def starred(unit: Unit) -> Exports:
 
 @remembered(_NO_EXPORTS)
 def _starred(unit: Unit) -> Exports:
-    names: dict[str, Path] = {}
+    names: dict[str, tuple[Path, ...]] = {}
     doubt = None
     for star in unit.surface["stars"]:
         module = imports.imported_value(unit, star[1], star[2])
         if isinstance(module, Module):
             brought = exports(module, unit.is_stub)
-            names.update(dict.fromkeys(brought.names, star))
+            again = {name: (*names[name], star) for name in names.keys() & brought.names.keys()}
+            names.update(dict.fromkeys(brought.names, (star,)), **again)
             doubt = doubt or brought.doubt
         else:
             doubt = Unknown(
@@ -196,7 +200,7 @@ def exports(module: Module, for_stub: bool) -> Exports:
             break
     if not module.files:
         doubt = Unknown(f"{module.name} is compiled and has no stub", module.top)
-    return Exports(dict.fromkeys(names, []), doubt)
+    return Exports(dict.fromkeys(names, ()), doubt)
 
 
 def names_in(unit: Unit) -> set[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from flake8_apiverify.resolver import (
     classes,
+    construction,
     evaluation,
     imports,
     members,
@@ -33,12 +34,12 @@ from flake8_apiverify.sources.finder import PROJECT, STDLIB
 Neighbourhood = tuple[str, Module]
 
 
-def excuse(owner: Value, name: str, user: Unit) -> Unknown | None:
+def excuse(owner: Value, name: str, user: Unit, was_removed: bool) -> Unknown | None:
     """Why the owner may have the name although its definition does not."""
     if isinstance(owner, Super):
         return _in_cooperating_class(owner, name, user)
     if isinstance(owner, (Instance, ClassObject)) and not owner.exact:
-        if doubt := _in_subclass(owner, name, user):
+        if doubt := _in_subclass(owner, name, user, was_removed):
             return doubt
     if isinstance(owner, Function) and _is_mocks(name, user.world):
         return Unknown("the function may be patched with a mock")
@@ -55,7 +56,9 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
         if name and _assigned_elsewhere(owner, name, user, by_anyone=False):
             return Unknown("other code replaces the method")
         hook = name or ("__call__" if isinstance(arm, Instance) else "__init__")
-        for heir in heirs(owner.cls, hook, user) if not owner.exact else ():
+        chooser = not name and construction.holder_of(owner.cls, "__new__")
+        may_differ = not owner.exact or (chooser and chooser.origin != STDLIB)
+        for heir in heirs(owner.cls, hook, user) if may_differ else ():
             other: Value = owner._replace(cls=heir, arguments=(), exact=True)
             outcome = signatures.check(_in_place_of(arm, other, name), arguments)
             if not isinstance(outcome, signatures.Refused):
@@ -114,21 +117,39 @@ def _heirs(cls: Class, group: str, like: Module | None, name: str) -> tuple[Clas
     return tuple(found)
 
 
-def _in_subclass(owner: Instance | ClassObject, name: str, user: Unit) -> Unknown | None:
+def _in_subclass(
+    owner: Instance | ClassObject, name: str, user: Unit, was_removed: bool
+) -> Unknown | None:
     cls = owner.cls
     top = cls.unit.module.top
-    if cls.origin == PROJECT and any(word in cls.name.lower() for word in ("mixin", "mix_in")):
+    if cls.origin == PROJECT and _is_mixin(cls):
         return Unknown(f"{cls.name} is written to be mixed into another class")
     if classes.is_structural(cls):
         groups = [group for group, _ in (*_around(cls.unit.module, user), *imported_by(user))]
         if any(cls.world.outline(group, "having", "defined", name) for group in groups):
             return Unknown(f"any class can stand for {cls.name}, and some class has that name", top)
     for heir in heirs(cls, name, user):
+        # Code that uses a removed member was written for the class, not for a subclass that kept it.
+        if was_removed and heir.origin != PROJECT:
+            continue
         answer = members.member(owner._replace(cls=heir, arguments=(), exact=True), name)
         # That one subclass of `dict` takes any name says nothing about every other `dict`.
         if isinstance(answer, Found) or (cls.origin == PROJECT and not isinstance(answer, Absent)):
             return Unknown(f"the subclass {heir.name} may have it", top)
     return None
+
+
+def _is_mixin(cls: Class) -> bool:
+    """By its name, or since it passes arguments to a `super()` that it does not have itself."""
+    if "mixin" in cls.name.lower():
+        return True
+    methods = (
+        path[1] for paths in cls.facts["names"].values() for path in paths if path[0] == "function"
+    )
+    calls = (call for facts in methods for call, _ in facts.get("forwarding", {}).get("calls", ()))
+    return not classes.bases(cls).classes and any(
+        call[1][:2] == ["attr", ["super", cls.qualname]] for call in calls
+    )
 
 
 def _in_cooperating_class(owner: Super, name: str, user: Unit) -> Unknown | None:
@@ -154,25 +175,28 @@ def _assigned_elsewhere(
         assert isinstance(owner, (Module, Function))
         homes = {owner if isinstance(owner, Module) else owner.code.unit.module: None}
         known_as = {owner.name.rpartition(".")[2] if isinstance(owner, Module) else owner.code.name}
+    if by_anyone and world.outline("project", "having", "registered", name):
+        return Unknown("the project registers or patches in that name")
     near = {group: like for home in homes for group, like in _around(home, user)}
     for group, like in {**dict(imported_by(user)), **near}.items():
-        if group in near and world.outline(group, "having", "registered", name):
-            if group == "project" and not isinstance(owner, Function):
-                return Unknown("the project registers or patches in that name")
-        for unit in _units(world, group, like, "stored", [name]):
+        own = [unit for home in homes for unit in modules.units(home)] if group == "project" else []
+        for unit in (*own, *_units(world, group, like, "stored", [name])):
             for target, _ in unit.surface["stores"].get(name, ()):
-                if _may_be(
-                    evaluation.evaluate(target, Scope(unit)), owner, by_anyone and group in near
-                ):
+                # An object of unknown class is seldom a module, unless it is called one.
+                is_near = group in near and (not isinstance(owner, Module) or "mod" in repr(target))
+                if _may_be(evaluation.evaluate(target, Scope(unit)), owner, by_anyone and is_near):
                     return Unknown(f"{unit.module.name} assigns it from outside")
         wanted = [""] if group == "project" else sorted(known_as) if group in near else []
-        own = [unit for home in homes for unit in modules.units(home)] if group == "project" else []
         for unit in (*own, *_units(world, group, like, "set_upon", wanted)):
             for target, names in unit.surface["writes"]:
                 if target != ["module"] and _may_be(
                     evaluation.evaluate(target, Scope(unit)), owner, False
                 ):
-                    if spellings.spelling(names, Scope(unit)).admits(name):
+                    written = spellings.spelling(names, Scope(unit))
+                    # A library's `setattr(obj, name, value)` is plumbing for names that are there.
+                    is_plumbing = unit.module.origin != PROJECT and target[0] != "global"
+                    is_vague = written == spellings.ANYTHING and (is_plumbing or not by_anyone)
+                    if written.admits(name) and not is_vague:
                         return Unknown(f"{unit.module.name} sets computed names on it")
     return None
 

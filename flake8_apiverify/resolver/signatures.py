@@ -101,7 +101,11 @@ def most_lenient(outcomes: Iterable[Outcome]) -> Outcome:
 def signature_of(function: Function, code: Code | None = None) -> Signature:
     code = code or function.code
     params = code.facts["params"]
-    is_bound = function.receiver is not None and params and params[0][1] <= EITHER
+    is_bound = (
+        (function.receiver is not None or code.name == "__new__")
+        and params
+        and params[0][1] <= EITHER
+    )
     return Signature(
         code.qualname, params[1:] if is_bound else params, code.unit, code.facts.get("returns")
     )
@@ -263,7 +267,11 @@ def _by_typed_dict(function: Function, binding: Binding) -> Outcome | None:
     if any("extra_items" in cls.facts.get("keywords", ()) for cls in order):
         return None
     keys = [[k, KEYWORD, a, paths.DOTS] for cls in order for k, a, _ in cls.facts.get("fields", ())]
-    return _against(Signature(table.cls.name, keys, table.cls.unit), binding.given[name])
+    consumed = function.code.facts.get("forwarding", {}).get("consumed", paths.NOTHING)
+    taken = spellings.spelling(consumed, Scope(function.code.unit)).words
+    given: Arguments = binding.given[name]
+    given = given._replace(named=tuple(pair for pair in given.named if pair[0] not in taken))
+    return _against(Signature(table.cls.name, keys, table.cls.unit), given) if keys else None
 
 
 def _against(signature: Signature, arguments: Arguments) -> Outcome:
@@ -325,8 +333,7 @@ def _by_constructor(
             return check(members.own_value(cls, "__init__", instance), arguments, depth)
         if "__new__" in names:
             new = members.own_value(cls, "__new__", maker)
-            bound = new._replace(receiver=maker, role="class") if isinstance(new, Function) else new
-            outcome = check(bound, arguments, depth)
+            outcome = check(new, arguments.after(maker), depth)
             if not isinstance(outcome, Accepted) or not construction.holder_of(
                 maker.cls, "__init__"
             ):

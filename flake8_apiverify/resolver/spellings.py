@@ -8,10 +8,11 @@ from itertools import product
 from typing import NamedTuple
 
 from flake8_apiverify.paths import Path
-from flake8_apiverify.resolver import classes, evaluation, members, modules
+from flake8_apiverify.resolver import calls, classes, evaluation, members, modules
 from flake8_apiverify.resolver.values import (
     Absent,
     Argument,
+    Arguments,
     ClassObject,
     Found,
     Function,
@@ -110,13 +111,18 @@ class _Speller:
                 words = frozenset(w for one in whole.words for w in re.findall(r"\w+", one))
                 return Spelling(words) if whole.is_finite else ANYTHING
             case ["members", owner]:
+                given = evaluation.argument_for(owner[1], scope) if owner[0] == "param" else None
+                if (given.path if isinstance(given, Argument) else owner)[0] == "super":
+                    return NOTHING  # The bases are searched anyway.
                 return Spelling(owners=(evaluation.evaluate(owner, scope),))
-            case ["served", function]:
-                return self.served(evaluation.evaluate(function, scope))
+            case ["served", call]:
+                return self.served(
+                    evaluation.evaluate(call[1], scope), calls.arguments_of(call, scope)
+                )
             case ["global", "__name__"]:
                 return Spelling(frozenset([scope.unit.module.name]))
-            case ["attr", ["iter", enum], "name"]:
-                return self._enum_names(evaluation.evaluate(enum, scope))
+            case ["attr", member, "name"] if (names := self._enum_names(member, scope)).is_finite:
+                return names
         return self._follow(path, scope, many=False)
 
     def items(self, path: Path, scope: Scope) -> Spelling:
@@ -134,8 +140,9 @@ class _Speller:
                 return self.items(table, scope)
             case ["call", ["attr", ["const", str(text)], "split"], [], _]:
                 return Spelling(frozenset(text.split()))
-            case ["call", ["global", "globals" | "dir"], [], _]:
-                return NOTHING
+            case ["call", ["global", "globals" | "dir" | "locals" | "vars"], [], _]:
+                is_open = modules.starred(scope.unit).doubt
+                return ANYTHING if is_open else Spelling(frozenset(modules.names_in(scope.unit)))
             case ["call", ["global", "dir" | "vars"], [owner], _]:
                 return self._own_names(owner, scope)
             case ["call", ["global", collector], given, named] if collector in _COLLECTORS:
@@ -144,16 +151,18 @@ class _Speller:
             case ["attr", owner, name] if name in _OWN_NAMES:
                 return self._own_names(owner, scope)
             case ["attr", enum, "__members__"]:
-                return self._enum_names(evaluation.evaluate(enum, scope))
+                return self._enum_names(enum, scope)
             case ["const", None]:
                 return NOTHING
         return self._follow(path, scope, many=True)
 
-    def served(self, function: Value) -> Spelling:
+    def served(self, function: Value, arguments: Arguments | None = None) -> Spelling:
         """The names that a `__getattr__` serves."""
         if not isinstance(function, Function) or "serves" not in function.code.facts:
             return ANYTHING
         scope = Scope(function.code.unit, function.receiver, {}, function.closure)
+        if arguments:
+            scope = calls.frame(function, calls.with_receiver(function, arguments), 0)
         return self._guarded(function.code.facts["serves"], scope, many=False)
 
     def _item(self, item: Path, scope: Scope) -> Spelling:
@@ -167,10 +176,14 @@ class _Speller:
             return ANYTHING
         return Spelling(owners=(value,))
 
-    def _enum_names(self, enum: Value) -> Spelling:
-        if isinstance(enum, ClassObject) and classes.is_enum(enum.cls):
-            return Spelling(frozenset(enum.cls.facts["names"]))
-        return ANYTHING
+    def _enum_names(self, enum: Path, scope: Scope) -> Spelling:
+        """The names of the members of an enum, given the class or a member."""
+        return merge(
+            Spelling(frozenset(one.cls.facts["names"]))
+            if isinstance(one, (ClassObject, Instance)) and classes.is_enum(one.cls)
+            else ANYTHING
+            for one in arms(evaluation.evaluate(enum, scope))
+        )
 
     def _follow(self, path: Path, scope: Scope, many: bool) -> Spelling:
         """Go on from a variable to what is assigned, and added, to it."""
@@ -214,12 +227,7 @@ def _assignments(path: Path, scope: Scope) -> list[tuple[Path, Scope]]:
     """The expressions that define a variable or an attribute, each in its own scope."""
     unit = scope.unit
     if path[0] == "global":
-        star = (
-            modules.starred(unit).names.get(path[1])
-            if path[1] not in unit.surface["names"]
-            else None
-        )
-        paths = [["attr", star, path[1]]] if star else unit.surface["names"].get(path[1], [])
+        paths = unit.surface["names"].get(path[1]) or modules.starred_paths(unit, path[1])
         return [(one, Scope(unit)) for one in paths]
     if path[0] == "scoped":
         return [(p, scope) for c in unit.classes(path[1]) for p in c.facts["names"][path[2]]]

@@ -10,6 +10,7 @@ from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver.world import Class, Code, Module, Unit, World
 
 _MOST_ARMS = 24
+_MOST_LITERALS = 400
 _DEEPEST_TYPE = 4
 
 
@@ -206,8 +207,8 @@ def union(values: Iterable[Value]) -> Value:
         else:
             distinct[value] = None
     if len(distinct) > _MOST_ARMS:
-        distinct = dict.fromkeys(map(without_literal, distinct))
-        if len(distinct) > _MOST_ARMS:
+        kinds = dict.fromkeys(map(without_literal, distinct))
+        if len(kinds) > _MOST_ARMS or len(distinct) > _MOST_LITERALS:
             return UNKNOWN
     return next(iter(distinct)) if len(distinct) == 1 else Union(tuple(distinct))
 

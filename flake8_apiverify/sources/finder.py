@@ -4,6 +4,7 @@ or, failing that, in the wheel that the project requires."""
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -81,6 +82,8 @@ class Finder:
     def standard(self, name: str) -> Location | None:
         stubs = (typeshed.folder(),) if typeshed.has(name, self._project.python) else ()
         found = self._search(name, STDLIB, self._project.stdlib, stubs, stubs_suffice=True)
+        if found is None and name[0] == "_" and name in sys.stdlib_module_names:
+            return Location(name, STDLIB, compiled=True)  # Built in, and too private for a stub.
         return None if found is None or found.is_namespace else found
 
     def child(self, parent: Location, name: str) -> Outcome:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from flake8_apiverify import paths
@@ -180,7 +181,7 @@ class Block:
         for header in ast.iter_child_nodes(statement):
             for node in ast.walk(header) if isinstance(header, ast.expr) else ():
                 if isinstance(node, ast.NamedExpr):
-                    self._assign(node.target, self._later("union", node.value))
+                    self._assign(node.target, partial(self.path, node.value))
 
 
 def _part(target: ast.expr, whole: Callable[[], Path], at: int) -> Callable[[], Path]:

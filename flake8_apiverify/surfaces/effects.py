@@ -26,6 +26,7 @@ _ONLOOKERS = frozenset(
     | {"append", "add", "cast", "eval", "__import__", "get_type_hints", "signature", "isclass"}
     | {"__new__", "__init__", "__init_subclass__", "callable", "wraps", "getmro", "getmembers"}
 )
+_BINDERS = frozenset({"partial", "partialmethod", "MethodType", "getattr", "__get__"})
 _GROWERS = {"append": False, "add": False, "setdefault": False, "extend": True, "update": True}
 
 
@@ -88,7 +89,29 @@ def _record_write(write: Write, block: Block) -> None:
         owner.facts.setdefault("attributes", {}).setdefault(name, []).append(write.value())
     else:
         is_certain = not method or method.startswith("_") or block.source.calls(method)
-        owner.facts.setdefault("writes", []).append([write.names, "" if is_certain else method])
+        owner.facts.setdefault("writes", []).append(
+            [write.names, "" if is_certain else method, _is_state(write, block, owner)]
+        )
+
+
+def _is_state(write: Write, method: Block, cls: Block) -> bool:
+    """Whether it updates a live object with data, rather than giving it behaviour."""
+    if method.node is None or write.owner[0] == "cls" or method.node.name in _constructing(cls):
+        return False
+    value = write.value()
+    is_registered = value[0] == "param" and not method.node.name.startswith("_")
+    return not (is_registered or value[0] == "function" or paths.last_name(value) in _BINDERS)
+
+
+def _constructing(cls: Block) -> set[str]:
+    """The methods that making an instance may run."""
+    methods = {node.name: node for node in cls.definitions_within}
+    reached, pending = set(), ["__new__", "__init__", "__post_init__", "__init_subclass__"]
+    while pending:
+        if (name := pending.pop()) in methods and name not in reached:
+            reached.add(name)
+            pending += [n.attr for n in ast.walk(methods[name]) if isinstance(n, ast.Attribute)]
+    return reached
 
 
 def _own_class(owner: Path, block: Block | None) -> Block | None:
@@ -97,7 +120,7 @@ def _own_class(owner: Path, block: Block | None) -> Block | None:
         owner = owner[1]
     elif owner[0] == "call" and owner[1] == ["global", "type"] and owner[2]:
         owner = owner[2][0]
-    is_new = owner[0] == "call" and paths.last_name(owner) == "__new__"
+    is_new = owner[0] == "call" and (paths.last_name(owner) == "__new__" or owner[1][0] == "cls")
     while block is not None and (is_new or owner[0] in ("self", "cls")):
         if block.kind == "class" and (is_new or block.qualname == owner[1]):
             return block
@@ -168,7 +191,7 @@ def _holder(table: ast.expr, block: Block) -> Path | None:
     if not isinstance(table, (ast.Name, ast.Attribute, ast.Call)):
         return None
     path = block.path(table)
-    options = path[1:] if path[0] == "union" else [path]
+    options = paths.options(path)
     if path[0] == "global":
         options = block.source.surface["names"].get(path[1], [])
     for option in options:
@@ -184,7 +207,7 @@ def _holder(table: ast.expr, block: Block) -> Path | None:
 
 def _names(key: ast.expr, line: ast.stmt, block: Block) -> Path:
     """The strings that `key` can be at that line, going by tests made on the way."""
-    if isinstance(key, ast.Name) and block.node:
+    if isinstance(key, ast.Name):
         tracker = Tracker(key.id, block)
         tracker.follow(block.body, UNKNOWN)
         tested = tracker.reached.get(line, UNKNOWN)
@@ -222,7 +245,7 @@ def describe_parameters(block: Block, facts: FunctionFacts) -> None:
     for owner, names, _ in _writes(block):
         if owner[0] == "index" and paths.last_name(owner) == "modules":
             owner = owner[2]
-        for option in owner[1:] if owner[0] == "union" else [owner]:
+        for option in paths.options(owner):
             if option[0] == "param":
                 writes.setdefault(option[1], []).append(names)
     if writes:
@@ -236,17 +259,17 @@ def describe_parameters(block: Block, facts: FunctionFacts) -> None:
 
 
 def _shared(block: Block) -> list[str]:
-    """The variables that other code may change: arguments, and receivers of calls and writes."""
-    names = set()
+    """The variables that other code may change: arguments, and tables that are added to."""
+    names, local = set(), {node.name for node in block.definitions_within}
     for node in (node for line in block.body for node in ast.walk(line)):
         if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
             if not isinstance(node.slice, ast.Constant):
                 names.add(getattr(node.value, "id", ""))
         elif isinstance(node, ast.Call):
             called = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
-            if called not in _ONLOOKERS:
+            if called not in _ONLOOKERS and called not in local:
                 given = (*node.args, *(keyword.value for keyword in node.keywords))
                 names.update(getattr(argument, "id", "") for argument in given)
-                if isinstance(node.func, ast.Attribute) and called not in ("get", "items", "pop"):
+                if isinstance(node.func, ast.Attribute) and called in _GROWERS:
                     names.add(getattr(node.func.value, "id", ""))
     return sorted(names & block.bindings.keys())

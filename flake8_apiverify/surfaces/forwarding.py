@@ -49,7 +49,7 @@ class _Reader:
         is_rebound = rest is not None and len(self._block.bindings[rest.arg]) > 1
         return {
             "calls": calls,
-            "consumed": paths.union(self._consumed),
+            "consumed": ["union", *self._consumed],
             "untouched": not (self._is_changed or is_rebound),
         }
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 _ACCESSORS = frozenset({"setter", "deleter", "expression", "comparator"})
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_NAME_PARAMETERS = ("name", "attr", "attr_name", "attribute")
 _MOST_RETURNS = 12
 
 
@@ -127,15 +128,17 @@ def _describe_body(node: Def, block: Block, facts: FunctionFacts) -> None:
         facts["yields"] = UNKNOWN if node.returns else paths.union(yielded)
     elif not node.returns or _may_decorate(node, block):
         returned = [line.value for line in block.simple if isinstance(line, ast.Return)]
-        results = (block.path(value) if value else NONE for value in returned)
+        results = (_uncast(block.path(value)) if value else NONE for value in returned)
         facts["result"] = paths.union(results) if len(returned) <= _MOST_RETURNS else UNKNOWN
         if _mentions_parameters(facts["result"]):
             facts["echoes"] = True
     if node.args.kwarg:
         facts["forwarding"] = forwarding.describe(node, node.args.kwarg.arg, block)
     named = [name for name, *_ in facts["params"] if name != block.receiver]
-    if named and (node.name in lookups.HOOKS or (len(named) == 1 and source.has("refusal", node))):
-        facts["serves"] = lookups.served_by(node, named[-1], block)
+    if node.name not in lookups.HOOKS and len(named) > 1:
+        named = [name for name in named if name in _NAME_PARAMETERS]
+    if named and (node.name in lookups.HOOKS or source.has("refusal", node)):
+        facts["serves"] = lookups.served_by(node, named[0], block)
     effects.describe_parameters(block, facts)
 
 
@@ -145,7 +148,16 @@ def _may_decorate(node: Def, block: Block) -> bool:
         return True
     first = [param.arg for param, _, _ in _parameters(node) if param.arg != block.receiver][:1]
     last = node.body[-1]
-    return isinstance(last, ast.Return) and [getattr(last.value, "id", "")] == first
+    returned = last.value if isinstance(last, ast.Return) else None
+    if isinstance(returned, ast.Call) and ast.unparse(returned.func).endswith("cast"):
+        returned = returned.args[-1] if returned.args else None
+    return [getattr(returned, "id", "")] == first
+
+
+def _uncast(path: Path) -> Path:
+    """Decorators cast what they return, which hides what it is."""
+    is_cast = path[0] == "call" and paths.last_name(path[1]) == "cast" and len(path[2]) == 2
+    return path[2][1] if is_cast and path[2][1][0] in ("param", "function") else path
 
 
 def _yielded(node: ast.AST, block: Block) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from flake8_apiverify import paths
 from flake8_apiverify.paths import NOTHING, UNKNOWN, Path
+from flake8_apiverify.surfaces.translation import call_of
 
 if TYPE_CHECKING:
     from flake8_apiverify.surfaces.blocks import Block, Def
@@ -142,8 +143,11 @@ class Tracker:
             case ast.Call(ast.Attribute(owner, hook)) if hook in HOOKS:
                 is_inherited = ast.unparse(owner).startswith(("super(", "object", "type"))
                 return NOTHING if is_inherited else ["members", self._block.path(owner)]
-            case ast.Call(function, [key], []) if self._is_name(key):
-                return ["served", self._block.path(function)]
+            case ast.Call(function, given) if any(map(self._is_name, given)):
+                match self._block.path(function):
+                    case ["call", ["global", "getattr"], [owner, ["const", "__getattr__"], *_], _]:
+                        return ["members", owner]
+                return ["served", call_of(self._block.path(function), returned, self._block.name)]
         return UNKNOWN
 
 

@@ -57,7 +57,7 @@ class ClassFacts(TypedDict, total=False):
     fields: list[list[Any]]
     #: What its methods assign to `self.x` or `cls.x`.
     attributes: dict[str, list[Path]]
-    #: Computed writes: [the names, the method that must be called for it, or ""]
+    #: Computed writes: [the names, the method that must be called for it or "", is it only state]
     writes: list[list[Any]]
 
 

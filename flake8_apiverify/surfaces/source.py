@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import operator
-import re
 from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
@@ -30,8 +29,9 @@ _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
 
 
 class Source:
-    def __init__(self, text: str, python: tuple[int, int]) -> None:
-        self.text = text
+    def __init__(self, tree: ast.Module, text: str, python: tuple[int, int]) -> None:
+        self._tree = tree
+        self._text = text
         self.python = python
         self.surface = Surface(
             names={},
@@ -52,9 +52,11 @@ class Source:
         at = bisect_left(lines, node.lineno)
         return at < len(lines) and lines[at] <= (node.end_lineno or node.lineno)
 
-    def calls(self, name: str) -> bool:
-        """Whether anything but its own definition mentions the function."""
-        return len(re.findall(rf"{re.escape(name)}\b", self.text)) > 1
+    def calls(self, method: str) -> bool:
+        """Whether the module's own code uses a method of that name."""
+        if f".{method}" not in self._text:
+            return False
+        return any(isinstance(n, ast.Attribute) and n.attr == method for n in ast.walk(self._tree))
 
     def outcome(self, test: ast.expr) -> bool | None:
         """How a test of `sys.version_info` comes out; None for any other test."""
