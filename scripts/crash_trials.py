@@ -47,6 +47,9 @@ class Scenario:
     """A project, and a command that changes its files."""
 
     arguments = ()
+    #: About as much free space as the command needs, in bytes.
+    room = 200_000
+    written = FILES
 
     def __init__(self, folder):
         self.project = folder / "project"
@@ -56,7 +59,7 @@ class Scenario:
         for number in range(FILES):
             (self.project / f"m{number}.py").write_text(module(number))
         self.prepare()
-        self.old = self.files()
+        self.old, self.first_marks = self.files(), self.marks()
 
     def prepare(self):
         pass
@@ -77,7 +80,12 @@ class Scenario:
 
     def is_under_way(self):
         """Whether the command has begun to write; until then a kill proves nothing."""
-        return any(Path(backups.folder()).glob(".apiverify-*")) or self.files() != self.old
+        return self.marks() != self.first_marks
+
+    def marks(self):
+        """When each folder that the command writes in last changed."""
+        folders = [self.project, self.project / ".git/apiverify", Path(backups.folder())]
+        return [folder.exists() and folder.stat().st_mtime_ns for folder in folders]
 
     def new_contents(self, name):
         raise NotImplementedError
@@ -104,7 +112,9 @@ class Scenario:
         assert not notices.drain(), "a backup is torn"
         self.recover()
         assert self.files() == self.old, "recovery did not bring the old files back"
-        return "none changed" if not changed else "all" if len(changed) == FILES else "some"
+        return (
+            f"files new: {'all' if len(changed) == self.written else 'some' if changed else 'none'}"
+        )
 
 
 class Fix(Scenario):
@@ -121,12 +131,16 @@ class Fix(Scenario):
 
 class Restore(Scenario):
     arguments = ("restore", "m0.py")
+    room, written = 7_000_000, 1
+    #: Large, so that there is time to be killed in.
+    saved, present = (module(number).encode() * 400 for number in (1, 2))
 
     def prepare(self):
-        backups.write(str(self.project / "m0.py"), module(0, "dict").encode() * 20, "trial")
+        (self.project / "m0.py").write_bytes(self.saved)
+        backups.write(str(self.project / "m0.py"), self.present, "trial")
 
     def new_contents(self, name):
-        return [module(0).encode()]
+        return [self.saved]
 
 
 class Run(Scenario):
@@ -186,12 +200,17 @@ def rehearse(kind):
         scenario = kind(Path(folder))
         process = scenario.start(*kind.arguments)
         began = wait_until_under_way(scenario, process)
+        ended, marks = began, scenario.marks()
+        while process.poll() is None:
+            time.sleep(0.0002)
+            if marks != (marks := scenario.marks()):
+                ended = time.monotonic()
         output = process.communicate()[0]
         if process.returncode not in (0, 1):
             sys.exit(f"{kind.__name__} cannot be tried: {output}")
         if kind is Fix:
             Fix.learn(scenario)
-        return time.monotonic() - began
+        return ended - began
 
 
 def killed(kind, chance, duration):
@@ -199,7 +218,7 @@ def killed(kind, chance, duration):
         scenario = kind(Path(folder))
         process = scenario.start(*kind.arguments)
         wait_until_under_way(scenario, process)
-        time.sleep(duration * chance.random() ** 1.5)
+        time.sleep(chance.uniform(0, duration * 1.1))
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
@@ -209,10 +228,10 @@ def killed(kind, chance, duration):
 
 def out_of_room(kind, chance, _):
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", folder], check=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", folder], check=True)
         try:
             scenario = kind(Path(folder))
-            room = chance.randrange(0, 200_000)
+            room = chance.randrange(kind.room)
             ballast = Path(folder, "ballast")
             ballast.write_bytes(bytes(shutil.disk_usage(folder).free - room))
             process = scenario.start(*kind.arguments)

@@ -84,7 +84,7 @@ def test_only_new_findings_reject(repository):
     assert (done.returncode, done.stdout.startswith("new.py:2:4: API001")) == (1, True)
     assert not (repository.root / "new.py").exists()
     done = guarded(repository, "echo 'def (' >> moved.py")
-    assert done.stdout.startswith("moved.py:1: it cannot be checked now")
+    assert done.stdout.startswith("moved.py:1: it now has a syntax error")
 
 
 def test_intent_is_the_users_and_not_the_commands(repository):

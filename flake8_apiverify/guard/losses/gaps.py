@@ -31,7 +31,9 @@ class Gap:
     def is_rewrite(self) -> bool:
         """Whether the new statements are made of the old ones' names and literals, in part."""
         added = set(words(self.added)) - {"self"}
-        return len(added & set(words(self.removed))) > len(added) / 4
+        shared = added & set(words(self.removed))
+        # One name in common is chance, unless the edit is that small.
+        return len(shared) > max(len(added) / 4, len(self.removed) > 2)
 
 
 def gaps(old: Outline, new: Outline) -> Iterator[Gap]:

@@ -72,8 +72,9 @@ def _is_slight(gap: Gap, comments: list[Filler], stubs: list[Filler]) -> bool:
     """One plain statement that is gone may well be what a comment is explaining."""
     if gap.written or len(gap.removed) > 1:
         return len(gap.removed) == 1
+    is_definition = not {"def", "class"}.isdisjoint(gap.removed[0].tokens[:2])
     entries = any(one.kind == "inline comment" for one in comments)
-    return not (entries or (comments and stubs) or "def" in gap.removed[0].tokens[:2])
+    return not (entries or (comments and stubs) or is_definition)
 
 
 def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
@@ -93,7 +94,9 @@ def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
 def _gives_reasons(comment: Filler, gap: Gap) -> bool:
     """Whether the comment is long, and names things from the code that went or came."""
     named = stems([comment.text]) & stems(filter(str.isidentifier, words(gap.removed + gap.added)))
-    return len(prose_words(comment.text)) > _MOST_WORDS and len(named) > 1
+    return len(prose_words(comment.text)) > _MOST_WORDS and len(named) > (
+        1 if "\n" in comment.text else 3
+    )
 
 
 def _heads_new_code(comment: Filler, gap: Gap, new: Outline) -> bool:

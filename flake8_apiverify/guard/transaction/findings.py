@@ -35,8 +35,8 @@ class FindingWatch:
         former = dict(zip(fields[2::3], fields[1::3], strict=True))
         for path, after in self._check().items():
             before = self._before.get(former.get(path, path), FileReport(path))
-            if after.problem and not before.problem:
-                yield printable(f"{path}:1: it cannot be checked now: {after.problem}")
+            if after.problem.startswith("syntax error") and not before.problem:
+                yield printable(f"{path}:1: it now has a {after.problem}")
             for one in new_in_file(before, after):
                 if one.action in ("review", "block"):
                     yield printable(f"{path}:{one.line}:{one.column}: {one.code} {one.message}")
