@@ -1,0 +1,100 @@
+"""Before an agent writes a file: deny an edit that destroys code, and back up for any other."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+
+from flake8_apiverify import backups, documents
+from flake8_apiverify.agents import edits, protocol
+from flake8_apiverify.agents.memory import Memory
+from flake8_apiverify.agents.protocol import Event, Reply
+from flake8_apiverify.agents.workspace import Workspace
+from flake8_apiverify.documents import Document
+from flake8_apiverify.guard import Loss, review_edit
+from flake8_apiverify.guard.intent import VARIABLE
+from flake8_apiverify.hosts.declarations import may_declare
+from flake8_apiverify.notices import Notices, printable
+from flake8_apiverify.text import MAX_BYTES, Unreadable
+
+_CODE = (".py", ".pyi", ".pyw", ".ipynb")
+
+
+def answer(event: Event, workspace: Workspace, memory: Memory) -> Reply:
+    path = event.path
+    if not os.path.exists(path):
+        memory.note_start("")
+        return {}
+    losses: list[Loss] = []
+    try:
+        if _is_code(path):
+            old = edits.read(path)
+            memory.note_start(old)
+            losses = _losses(event, old, workspace)
+        elif may_declare(path) or documents.is_markdown(path):
+            with contextlib.suppress(Unreadable):
+                memory.note_start(edits.read(path))
+    except Unreadable as cause:
+        workspace.notices.add(f"not guarded: {cause}", path)
+    return protocol.deny(_reason(losses, path)) if losses else {}
+
+
+def back_up(event: Event, notices: Notices) -> None:
+    try:
+        backups.save(event.path, f"agent's {event.tool}")
+    except OSError as error:
+        notices.add(f"edited with no backup ({error.strerror or error})", event.path)
+
+
+def _is_code(path: str) -> bool:
+    if path.lower().endswith(_CODE):
+        return True
+    if os.path.splitext(path)[1] or not os.path.isfile(path):
+        return False
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return re.match(rb"#!.*\b(python|pypy|uv run)", file.readline(200)) is not None
+    return False
+
+
+def _losses(event: Event, old: str, workspace: Workspace) -> list[Loss]:
+    path = event.path
+    new = edits.applied(event, old)
+    # To delete a cell is as plain a wish as to delete a file.
+    if new is None or not old.strip() or event.input.get("edit_mode") == "delete":
+        return []
+    before, after = documents.from_content(path, old), _document(path, new)
+    project = workspace.runner_for(path).checker.projects.of(path)
+    losses = review_edit(
+        path,
+        before.text,
+        after.text,
+        project.root,
+        settings=project.settings,
+        notices=workspace.notices,
+    )
+    return [_in_its_cell(loss, after) for loss in losses]
+
+
+def _document(path: str, text: str) -> Document:
+    try:
+        return documents.from_content(path, text)
+    except Unreadable:
+        if documents.is_notebook(path) and len(text) <= MAX_BYTES:
+            return Document("")  # A notebook that no longer opens has lost all of its code.
+        raise
+
+
+def _in_its_cell(loss: Loss, document: Document) -> Loss:
+    if not document.places:
+        return loss
+    place = document.places[min(loss.line, len(document.places)) - 1]
+    return loss._replace(path=f"{loss.path}:cell {place.cell}", line=place.line)
+
+
+def _reason(losses: list[Loss], path: str) -> str:
+    return protocol.compose(
+        "apiverify stopped this edit, because it would destroy code. The file is unchanged.",
+        [str(loss) for loss in losses],
+        printable(f"If the removal is meant, the user can allow it with {VARIABLE}={path}."),
+    )

@@ -1,0 +1,91 @@
+"""Answers one hook event. Whatever goes wrong, the agent may go on, and the user is told."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from flake8_apiverify.agents import edits, protocol
+from flake8_apiverify.agents.protocol import AFTER, BEFORE, Event, Reply
+from flake8_apiverify.notices import Notices, UsageError
+
+if TYPE_CHECKING:
+    from flake8_apiverify.agents.memory import Memory
+    from flake8_apiverify.agents.workspace import Workspace
+
+_SHELLS = ("Bash", "PowerShell")
+
+
+def answer(data: bytes, overrides: Mapping[str, object], notices: Notices) -> Reply:
+    """The reply to the event in `data`; empty if there is nothing to say."""
+    call, reply = None, {}
+    try:
+        call = _Call(protocol.read_event(data), overrides, notices)
+        reply = call.answer()
+    except UsageError as error:
+        notices.add(f"the agent's step was not checked: {error}")
+    except Exception as error:
+        if os.environ.get("APIVERIFY_DEBUG"):
+            raise
+        fault = f"a fault in apiverify ({error!r:.200}); please report it"
+        notices.add(f"the agent's step was not checked: {fault}")
+    lines = list(notices.lines())
+    if call and lines:
+        # With a bad setting there may be no cache, and then the user is told each time.
+        with contextlib.suppress(UsageError):
+            lines = call.memory.untold(lines)
+    return {**reply, **protocol.tell_user(lines)}
+
+
+class _Call:
+    """Most events are shell commands that install nothing, so all else is loaded late."""
+
+    def __init__(self, event: Event, overrides: Mapping[str, object], notices: Notices) -> None:
+        self._event = event
+        self._overrides = overrides
+        self._notices = notices
+
+    def answer(self) -> Reply:
+        event = self._event
+        if event.name == BEFORE and event.tool in _SHELLS:
+            from flake8_apiverify.agents import installs
+
+            install = installs.read_install(event.text("command"), event.folder)
+            return installs.answer(install, self._workspace) if install else {}
+        if event.name == BEFORE and event.tool in edits.TOOLS:
+            return self._before_edit()
+        if event.name == AFTER and event.tool in edits.TOOLS:
+            from flake8_apiverify.agents import after_edit
+
+            return after_edit.answer(event, self._workspace, self.memory)
+        return {}
+
+    def _before_edit(self) -> Reply:
+        from flake8_apiverify.agents import before_edit
+
+        denial: Reply = {}
+        try:
+            denial = before_edit.answer(self._event, self._workspace, self.memory)
+        finally:
+            # Also after a fault of ours, since the edit then goes ahead unguarded.
+            if not denial:
+                before_edit.back_up(self._event, self._notices)
+        return denial
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        from flake8_apiverify.agents.workspace import Workspace
+
+        return Workspace(self._overrides, self._notices)
+
+    @cached_property
+    def memory(self) -> Memory:
+        from flake8_apiverify.agents.memory import Memory
+        from flake8_apiverify.cache import Cache
+        from flake8_apiverify.settings import user_settings
+
+        settings = user_settings(self._overrides)
+        return Memory(Cache(settings.cache_dir, self._notices, settings.cache_size), self._event)

@@ -1,0 +1,156 @@
+"""Checks one file with faults planted in it, and tells what became of each."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from flake8_apiverify import analysis
+from flake8_apiverify.cache import Cache
+from flake8_apiverify.checker import Checker
+from flake8_apiverify.drill import blind_spots
+from flake8_apiverify.drill.plants import Kind, Place, Plant, planted
+from flake8_apiverify.findings import Finding, Scope
+from flake8_apiverify.hosts.flake8_config import Flake8Config
+from flake8_apiverify.hosts.suppressions import Suppressions
+from flake8_apiverify.notices import Notices
+from flake8_apiverify.project import Project
+from flake8_apiverify.resolver.values import Unknown, arms
+from flake8_apiverify.resolver.verdicts import Verdict
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
+
+OWN, STANDARD, UNKNOWN = "(this project)", "(standard library)", "(object of unknown class)"
+_CATCHING = ("API001", "API003", "API005", "API006")
+
+
+class Trial(NamedTuple):
+    path: str
+    text: str
+    requires: tuple[str, ...]
+    plants: Sequence[Plant]
+
+
+class Outcome(NamedTuple):
+    plant: Plant
+    package: str
+    #: Why it was missed; empty if it was caught.
+    reason: str
+    #: The line as its reader counts it, with the cell in a notebook.
+    where: str = ""
+
+
+class _Sighting(NamedTuple):
+    finding: Finding | None
+    #: Nothing is known of the object, perhaps only because another plant stands before it.
+    may_be_hidden: bool
+
+
+class _MutedCache(Cache):
+    is_muted = False
+
+    def set(self, key: str, value: Any) -> None:
+        if not self.is_muted:
+            super().set(key, value)
+
+
+class Examiner:
+    """Its checker is never on the network, and stores nothing that comes from a planted text."""
+
+    def __init__(
+        self, overrides: Mapping[str, object], config: Flake8Config, notices: Notices
+    ) -> None:
+        self._checker = Checker(overrides, notices, network=False)
+        real = self._checker.cache
+        self._cache = _MutedCache(os.path.dirname(real.folder), notices, real.size_limit // 2**20)
+        self._checker.cache = self._cache
+        self._suppressions = Suppressions(config.selection, config.disable_noqa)
+
+    def examine(self, trial: Trial) -> list[Outcome] | str:
+        """The outcome of each plant, or why the file cannot be checked."""
+        # This leaves the libraries in the cache, and gives the notices that a real check would.
+        if problem := self._checker.check(trial.path, trial.text, requires=trial.requires).problem:
+            return problem
+        self._cache.is_muted = True
+        try:
+            return sorted(self._outcomes(trial))
+        except Exception as error:
+            if os.environ.get("APIVERIFY_DEBUG"):
+                raise
+            return f"a fault in apiverify ({error!r:.200}); please report it"
+        finally:
+            self._cache.is_muted = False
+
+    def _outcomes(self, trial: Trial) -> Iterator[Outcome]:
+        """Plant all at once, then again those that another may have hidden, while that helps."""
+        project = self._checker.projects.of(trial.path)
+        waiting = trial.plants
+        while waiting:
+            text, places = planted(trial.text, waiting)
+            sightings = self._sightings(trial, text, places)
+            hidden = {plant for plant, seen in sightings.items() if seen.may_be_hidden}
+            # A plant on an unknown object hides nothing, as the real name gave nothing either.
+            waiting = sorted(hidden) if len(hidden) < len(sightings) else []
+            for plant in sightings.keys() - set(waiting):
+                finding = sightings[plant].finding
+                package = _package(finding.scope, project) if finding else UNKNOWN
+                yield Outcome(plant, package, self._reason(finding, plant.kind, trial))
+
+    def _sightings(
+        self, trial: Trial, text: str, places: Mapping[Place, Plant]
+    ) -> dict[Plant, _Sighting]:
+        sightings = dict.fromkeys(places.values(), _Sighting(None, True))
+        world = self._checker.world_for(trial.path, text, trial.requires)
+        with analysis.judging(world, os.path.abspath(trial.path), text) as judge:
+            for verdict in list(judge.verdicts()):
+                for plant in _plants_judged_by(verdict, places):
+                    earlier = sightings[plant].finding
+                    if not (earlier and earlier.code in _CATCHING):
+                        (finding,) = analysis.findings_for([verdict], judge)
+                        sightings[plant] = _Sighting(finding, _is_on_unknown(verdict))
+        return sightings
+
+    def _reason(self, finding: Finding | None, kind: Kind, trial: Trial) -> str:
+        if finding is None:
+            return blind_spots.NOT_JUDGED
+        if finding.code == "API900":
+            return finding.evidence
+        if finding.code not in _CATCHING:
+            return blind_spots.ANY_NAME if kind == "name" else blind_spots.ANY_KEYWORD
+        found = [replace(finding, path=trial.path)]
+        is_shown = self._suppressions.apply(trial.path, trial.text, found, None)
+        return "" if is_shown else blind_spots.SILENCED
+
+
+def _plants_judged_by(verdict: Verdict, places: Mapping[Place, Plant]) -> Iterator[Plant]:
+    use = verdict.use
+    kind = "argument" if use.kind == "call" else "name"
+    # A verdict on a whole call is one on each of its keywords.
+    is_on_call = use.kind == "call" and not verdict.name
+    for place in use.detail if is_on_call else [(use.line, use.column)]:
+        plant = places.get(tuple(place or ()))  # type: ignore[arg-type]
+        if plant and plant.kind == kind and use.kind != "string":
+            yield plant
+
+
+def _is_on_unknown(verdict: Verdict) -> bool:
+    owners = () if verdict.owner is None else arms(verdict.owner)
+    return isinstance(verdict.answer, Unknown) and any(type(arm) is Unknown for arm in owners)
+
+
+def _package(scope: Scope, project: Project) -> str:
+    if scope.source:
+        return {PROJECT: OWN, STDLIB: STANDARD}.get(scope.source, scope.package)
+    # A doubt names only the module that it comes from.
+    top = scope.package.partition(".")[0]
+    if not top:
+        return UNKNOWN
+    places = (os.path.join(root, top + end) for root in project.roots for end in ("", ".py"))
+    if any(map(os.path.exists, places)):
+        return OWN
+    if top in sys.stdlib_module_names:
+        return STANDARD
+    providers = project.environment.providers(top) if project.environment else []
+    return providers[0].name if len(providers) == 1 else top
