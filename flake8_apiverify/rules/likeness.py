@@ -1,17 +1,31 @@
-"""Ranks real names by how likely each is what an invented one was meant to be."""
+"""Ranks real names by how likely each is what an invented one was meant to be.
+
+Names are alike if a slip of the keyboard or their words join them. Shared letters alone mislead.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-#: A slip of the keyboard, or the same words spelt in another style.
+from flake8_apiverify import library_facts
+
+#: From here up: a slip of the keyboard, or the same words spelt in another style.
 CLEAR = 0.9
-_PLAUSIBLE = 0.5
+#: From here up, every word that matters in the name is in the match.
+WHOLE = 0.7
+#: The same letters, but for case and underscores.
+RESPELT = 0.99
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = {key: (row, at) for row, keys in enumerate(_KEYBOARD) for at, key in enumerate(keys)}
+#: In a name this long, two slips are likelier than another name.
+_LONG = 9
+#: A word that more names than this share says little about any of them.
+_RARE = 3
+_NEGATIONS = ("no", "not", "non", "un")
 
 
 class Match(NamedTuple):
@@ -20,10 +34,9 @@ class Match(NamedTuple):
 
 
 def nearest(name: str, candidates: Iterable[str], limit: int = 5) -> list[Match]:
-    """The plausible candidates, best first. Private ones are offered only for a private name."""
-    offered = (c for c in candidates if c != name and (name[0] == "_" or c[0] != "_"))
-    matches = (Match(_score(name, candidate), candidate) for candidate in offered)
-    plausible = [match for match in matches if match.score >= _PLAUSIBLE]
+    """The plausible candidates, best first."""
+    matches = (Match(_score(name, candidate), candidate) for candidate in offered(name, candidates))
+    plausible = [match for match in matches if match.score]
     return sorted(plausible, key=lambda match: (-match.score, len(match.name), match.name))[:limit]
 
 
@@ -33,38 +46,115 @@ def is_clear(matches: list[Match]) -> bool:
     return best[0] >= CLEAR and best[0] - best[1] > 0.005
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)] or [name]
+def related(name: str, candidates: Iterable[str]) -> list[str]:
+    """The few candidates that share the rarest of its words: on its subject, if not its match."""
+    names = sorted(offered(name, candidates))
+    groups = (
+        [one for one in names if word.rstrip("s") in (w.rstrip("s") for w in words(one))]
+        for word in reversed(words(name))
+        if len(word) > 3 and not _is_filler(word)
+    )
+    return min((group for group in groups if 0 < len(group) <= _RARE), key=len, default=[])
+
+
+def offered(name: str, candidates: Iterable[str]) -> list[str]:
+    """Private names are offered only for a private one."""
+    return [one for one in candidates if one != name and (name[0] == "_" or one[:1] != "_")]
+
+
+@lru_cache(maxsize=2**14)
+def words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name)) if name.isascii() else (name,)
 
 
 def _score(name: str, candidate: str) -> float:
-    from rapidfuzz.distance import OSA, Indel
+    from rapidfuzz.distance import OSA
 
-    given, real = _words(name), _words(candidate)
-    bare, other = "".join(given), "".join(real)
-    if OSA.distance(name, candidate, score_cutoff=1) == 1 and len(name) > 2:
-        return 1.0 if bare == other else 0.93 + _slip_likelihood(name, candidate)
+    slips = OSA.distance(name, candidate, score_cutoff=2)
+    bare, other = (one.replace("_", "").lower() for one in (name, candidate))
     if bare == other:
         # `ASCII` is not what `Ascii_` was meant to be, if `ascii` is there too.
-        return 0.99 if name.isupper() == candidate.isupper() else 0.92
+        return 1.0 if slips == 1 else RESPELT if name.isupper() == candidate.isupper() else 0.92
+    if _is_another_number(name, candidate):
+        return 0
+    if slips == 1 and len(candidate) > 2:
+        return 0.93 + _slip_likelihood(name, candidate)
+    given, real = words(name), words(candidate)
     if sorted(given) == sorted(real):
         return 0.91
-    likeness = Indel.normalized_similarity(bare, other)
-    shared = sum(any(_is_same_word(word, one) for one in given) for word in real)
-    overlap = shared / max(len(given), len(real))
+    is_close = len(bare) > 4 and OSA.distance(bare, other, score_cutoff=1) == 1
     score = max(
-        0.88 * likeness if likeness >= 0.6 else 0,
-        0.3 + 0.3 * overlap + 0.25 * likeness if shared else 0,
+        0.8 * (is_close or (slips == 2 and len(name) >= _LONG)),
+        _by_words(given, real),
+        _by_words(given, _split(real[0], given)) if len(real) == 1 < len(given) else 0,
     )
-    if shared == len(real):
-        score += 0.12 + 0.06 * (given[0] == real[0])
-    same_style = name[0].isupper() == candidate[0].isupper()
-    return min(score, 0.89) - 0.1 * (not same_style)
+    is_same_style = name[0].isupper() == candidate[0].isupper() and candidate[-1] != "_"
+    return score * is_same_style
 
 
-def _is_same_word(one: str, other: str) -> bool:
-    shorter, longer = sorted((one, other), key=len)
-    return one == other or (len(shorter) >= 3 and longer.startswith(shorter))
+def _split(joined: str, like: tuple[str, ...]) -> tuple[str, ...]:
+    """Part a name such as `copytree` after each word that the other name has, or a synonym."""
+    for word in (one for given in like for one in _synonyms(given) if len(one) > 2):
+        if joined.startswith(word) and len(joined) > len(word) + 2:
+            return (word, *_split(joined[len(word) :], like))
+    return (joined,)
+
+
+def _is_another_number(one: str, other: str) -> bool:
+    """`uuid7` and `int16` are no slips for `uuid1` and `int64`, though `sha265` is one."""
+    return re.sub(r"\d", "0", one) == re.sub(r"\d", "0", other) and sorted(one) != sorted(other)
+
+
+def _by_words(given: tuple[str, ...], real: tuple[str, ...]) -> float:
+    extra, lacking, kinships = [], list(real), []
+    for word in given:
+        kinship, match = max(((_kinship(word, one), one) for one in lacking), default=(0, ""))
+        if kinship:
+            lacking.remove(match)
+            kinships.append(kinship)
+        else:
+            extra.append(word)
+    if not kinships:
+        return 0
+    fit = 0.1 * sum(kinships) / max(len(given), len(real))
+    if not extra and not lacking:
+        return 0.78 + fit
+    if not lacking:
+        # As `get_json` for `get`, or `set_title` for `title`; but `drop_item` is not `item`.
+        keeps_verb = given[0] not in extra
+        return WHOLE + fit if len(extra) == 1 and _is_filler(extra[0]) else (0.6 + fit) * keeps_verb
+    if not extra:
+        return (WHOLE + fit) * (len(lacking) == 1 and lacking[0] not in _NEGATIONS)
+    # As `from_numpy_matrix` for `from_numpy_array`: all but the last word agree.
+    is_variant = len(kinships) > 1 and extra == [given[-1]] and lacking == [real[-1]]
+    return (0.5 + fit) * is_variant
+
+
+def _is_filler(word: str) -> bool:
+    return word in library_facts.row("words", "fillers")
+
+
+@lru_cache(maxsize=2**14)
+def _kinship(one: str, other: str) -> float:
+    """1 for the same word, less for another form of it or a synonym, else 0."""
+    if one == other:
+        return 1
+    shorter, longer = sorted((len(one), len(other)))
+    stem = _shared_start(one, other)
+    if 2 * shorter > longer and (stem == shorter >= 3 or stem == shorter - 1 >= 4):
+        return 0.8
+    return 0.6 * (other in _synonyms(one))
+
+
+@lru_cache(maxsize=2**10)
+def _synonyms(word: str) -> tuple[str, ...]:
+    groups = library_facts.row("words", "synonyms")
+    return next((tuple(group) for group in groups if word in group), (word,))
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _slip_likelihood(typed: str, meant: str) -> float:
@@ -73,10 +163,7 @@ def _slip_likelihood(typed: str, meant: str) -> float:
         return 0.04
     if sorted(typed) == sorted(meant):
         return 0.05
-    at = next(
-        (i for i, pair in enumerate(zip(typed, meant, strict=False)) if pair[0] != pair[1]),
-        len(meant),
-    )
+    at = _shared_start(typed, meant)
     if len(typed) > len(meant):
         return 0.03 if typed[at] in typed[max(at - 1, 0) : at] + typed[at + 1 : at + 2] else 0.01
     one, other = _KEYS.get(typed[at].lower(), (9, 9)), _KEYS.get(meant[at].lower(), (0, -9))

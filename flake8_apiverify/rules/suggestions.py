@@ -13,7 +13,12 @@ from flake8_apiverify.resolver.world import Module
 from flake8_apiverify.rules import likeness, wording
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
 
+_GUESS = "did you mean"
 _MOST_FILES = 30
+#: A list of this many names still fits in a message.
+_FEW = 8
+#: A module with more of its names in another is a variant of it, as `numpy.ma` is of `numpy`.
+_MOST_OVERLAP = 0.3
 
 
 class Suggestion(NamedTuple):
@@ -26,37 +31,55 @@ class Suggestion(NamedTuple):
 
 
 def among(name: str, candidates: Iterable[str], habits: str) -> Suggestion:
-    """`habits` names the table of what people write who come from other languages and libraries."""
-    known = set(candidates)
+    """`habits` names the table of what people write who are used to other tools."""
+    known = list(dict.fromkeys(candidates))
     matches = likeness.nearest(name, known)
-    names = [match.name for match in matches]
-    if likeness.is_clear(matches) and matches[0].score > 0.98:
-        return Suggestion(f"did you mean {names[0]!r}?", tuple(names), Repair(names[0]))
-    for usual in library_facts.row(habits, name.lower().replace("_", "")) or ():
-        if usual in known:
-            if idiom := library_facts.row("idioms", usual):
-                return Suggestion(f"use {idiom}", tuple(names))
-            return Suggestion(f"did you mean {usual!r}?", tuple(dict.fromkeys([usual, *names])))
-    if not names:
-        return Suggestion()
+    names = tuple(match.name for match in matches)
     repair = Repair(names[0]) if likeness.is_clear(matches) else None
-    return Suggestion(f"did you mean {names[0]!r}?", tuple(names), repair)
+    is_respelt = repair and matches[0].score >= likeness.RESPELT
+    if not is_respelt and (habit := _by_habit(name, known, habits)):
+        return habit._replace(nearest=tuple(dict.fromkeys((*habit.nearest, *names))))
+    # `get` may do the work of `get_json`, but a keyword with other words is another keyword.
+    if names and (habits == "habits" or matches[0].score >= likeness.WHOLE):
+        return Suggestion(f"{_GUESS} {names[0]!r}?", names, repair)
+    return _what_there_is(name, known, names, "it has" if habits == "habits" else "it takes")
+
+
+def _by_habit(name: str, known: list[str], habits: str) -> Suggestion | None:
+    usual = library_facts.row(habits, name.lower().replace("_", "")) or ()
+    meant = next((one for one in usual if one in known), None)
+    if meant is None:
+        return None
+    if idiom := library_facts.row("idioms", meant):
+        return Suggestion(f"use {idiom}")
+    if any({name, meant} == set(pair) for pair in library_facts.row("words", "opposites")):
+        return Suggestion(f"use {meant!r}, which means the opposite", (meant,))
+    return Suggestion(f"{_GUESS} {meant!r}?", (meant,))
 
 
 def for_member(owner: Value, name: str, modules_only: bool = False) -> Suggestion:
     if modules_only and isinstance(owner, Module):
-        return among(name, owner.children(), "habits")
-    near = among(name, _names_of(owner), "habits")
-    if not near.repair and (home := _elsewhere(owner, name)):
-        repair = Repair(name, home.name) if isinstance(owner, Module) else None
-        signature = wording.signature_text(members.value_of(home, name))
-        return Suggestion(f"it is in {home.name!r}", near.nearest, repair, signature)
-    if not near.nearest:
+        return among(name, sorted(filter(owner.child, owner.children())), "habits")
+    near = among(name, sorted(names_of(owner)), "habits")
+    if not near.repair and (moved := _elsewhere(owner, name)):
+        return moved._replace(nearest=near.nearest)
+    if not near.nearest or not near.suggestion.startswith(_GUESS):
         return near
     return near._replace(signature=wording.signature_text(members.value_of(owner, near.nearest[0])))
 
 
-def _names_of(owner: Value) -> set[str]:
+def _what_there_is(name: str, known: list[str], near: tuple[str, ...], verb: str) -> Suggestion:
+    """With no name to put forward, a fact is still of use, and can't mislead."""
+    public = [one for one in known if one[0] != "_"]
+    if 0 < len(public) <= _FEW:
+        return Suggestion(f"{verb} {', '.join(map(repr, public))}", tuple(public))
+    if related := list(dict.fromkeys((*near, *likeness.related(name, known))))[:_FEW]:
+        return Suggestion(f"related: {', '.join(map(repr, related))}", tuple(related))
+    return Suggestion()
+
+
+def names_of(owner: Value) -> set[str]:
+    """The members that are worth offering."""
     if isinstance(owner, (Instance, ClassObject)):
         return classes.names_of(owner.cls)
     if not isinstance(owner, Module):
@@ -71,7 +94,7 @@ def _names_of(owner: Value) -> set[str]:
     return modules.names_of(owner) - borrowed
 
 
-def _elsewhere(owner: Value, name: str) -> Module | None:
+def _elsewhere(owner: Value, name: str) -> Suggestion | None:
     """The public module nearby that has the very name."""
     home = wording.home_of(owner)
     if home is None:
@@ -81,48 +104,88 @@ def _elsewhere(owner: Value, name: str) -> Module | None:
         is_namesake = (
             isinstance(owner, (ClassObject, Function)) and wording.name_of(owner) == home.top
         )
-        top = imports.follow(next(modules.units(home)), home.top, 0) if is_namesake else None
-        return (
-            top
-            if isinstance(top, Module) and isinstance(modules.member(top, name), Found)
-            else None
-        )
-    found = {m for m in _modules_defining(home, name) if m is not home and _offers(m, name)}
-    return min(found, key=lambda m: (m.top != home.top, m.name.count("."), m.name), default=None)
+        top = _module(home, home.top) if is_namesake else None
+        has_it = top and _offers(top, name)
+        return Suggestion(f"it is in the module {home.top!r}") if has_it else None
+    found = sorted(
+        {one for one in _candidates(home, name) if _is_likely_home(one, home, name)},
+        key=lambda one: (one.top != home.top, one.name.count("."), one.name),
+    )
+    if not found:
+        return None
+    values = [members.value_of(module, name) for module in found]
+    rivals = [one for one, value in zip(found, values, strict=True) if value != values[0]]
+    if rival := next((one for one in rivals if one.top == found[0].top), None):
+        return Suggestion(f"it is in {found[0].name!r}, and another in {rival.name!r}")
+    # Only history can tell that a name means there what it meant here, so this is never safe.
+    repair = Repair(name, found[0].name)
+    return Suggestion(f"it is in {found[0].name!r}", (), repair, wording.signature_text(values[0]))
+
+
+def _is_likely_home(module: Module, home: Module, name: str) -> bool:
+    """The further away a module is, the less a common word in it is the one that was meant."""
+    if module is home or not _offers(module, name):
+        return False
+    if home.name.startswith(f"{module.name}."):
+        return True
+    if module.top != home.top:
+        return True  # `_modules_defining` lets only rare names through.
+    if home.origin != PROJECT and _is_variant(module, home):
+        return False
+    parent, grandparent = module.name.rpartition(".")[0], home.name.rpartition(".")[0]
+    is_near = parent in (home.name, grandparent)
+    is_word = name.islower() and len(likeness.words(name)) == 1
+    if is_word and home.origin not in (PROJECT, STDLIB):
+        return is_near and modules.is_listed(module, name)
+    return is_near or not is_word
+
+
+def _is_variant(module: Module, home: Module) -> bool:
+    """Whether it repeats the names of `home` or of its package, with other meanings."""
+    names = set(likeness.offered("public", names_of(module)))
+    for other in filter(None, {home, _module(home, home.top)}):
+        shared = sorted(names & names_of(other))
+        if len(shared) > max(_FEW, _MOST_OVERLAP * len(names)):
+            sample = shared[:: len(shared) // _FEW]
+            same = sum(members.value_of(module, n) == members.value_of(other, n) for n in sample)
+            if 2 * same < len(sample):
+                return True
+    return False
 
 
 def _offers(module: Module, name: str) -> bool:
-    is_public = not any(
-        part.startswith("_") or part in ("tests", "test") for part in module.name.split(".")
-    )
+    parts = module.name.split(".")
+    is_public = not any(part.startswith("_") or part in ("tests", "test") for part in parts)
     return is_public and isinstance(modules.member(module, name), Found)
+
+
+def _module(beside: Module, dotted: str) -> Module | None:
+    unit = next(modules.units(beside), None)
+    found = unit and imports.follow(unit, dotted, 0)
+    return found if isinstance(found, Module) else None
+
+
+def _candidates(home: Module, name: str) -> Iterator[Module]:
+    yield from _modules_defining(home, name)
+    if home.origin == STDLIB:
+        # `collections.abc` and `os.path` take their names from elsewhere, by a star import.
+        children = map(home.child, sorted(home.children())[:_FEW])
+        yield from (child for child in children if isinstance(child, Module))
 
 
 def _modules_defining(home: Module, name: str) -> Iterator[Module]:
     """Those that define or re-export it, and the packages above them."""
     world = home.world
-    start = next(modules.units(home), None)
-    if start is None:
-        return
-    for group in home.groups:
-        like = None if home.origin == PROJECT else home
+    like = None if home.origin == PROJECT else home
+    for group in home.groups if home.files else ():
         paths = world.outline(group, "having", "defined", name)
+        # Across the whole standard library, only a rare name is likely to be the one meant.
+        is_rare = len(paths) <= 2 and len(name) > 4
         for path in sorted(paths, key=len)[:_MOST_FILES]:
             unit = imports.module_of_file(world, path, like)
-            definitions = unit.surface["names"].get(name, ()) if unit else ()
-            if not unit or not definitions:
+            if not unit or not unit.surface["names"].get(name):
                 continue
-            if (
-                home.origin == STDLIB
-                and unit.module.top != home.top
-                and not _is_distinctive(name, paths)
-            ):
-                continue
-            parts = unit.module.name.split(".")
-            above = (imports.follow(unit, ".".join(parts[:n]), 0) for n in range(1, len(parts)))
-            yield from (module for module in (*above, unit.module) if isinstance(module, Module))
-
-
-def _is_distinctive(name: str, files: list[str]) -> bool:
-    """Across the whole standard library, only a rare name is likely to be the one meant."""
-    return len(files) <= 2 and len(name) > 4
+            if unit.module.top == home.top or home.origin == PROJECT or is_rare:
+                parts = unit.module.name.split(".")
+                above = (_module(unit.module, ".".join(parts[:n])) for n in range(1, len(parts)))
+                yield from filter(None, (*above, unit.module))
