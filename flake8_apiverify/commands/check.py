@@ -32,10 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     adoption("--diff", metavar="REF", help="report only what is new since this git revision")
     adoption("--write-baseline", metavar="FILE", help="record the findings as known, and pass")
     add("--no-baseline", action="store_true", help="also report what the baseline holds")
+    add("--fix", action="store_true", help="apply the fixes that are known to mean the same")
+    add("--unsafe-fixes", action="store_true", help="as --fix, and apply clear best guesses too")
+    add("--dry-run", action="store_true", help="with --fix, print a patch and write nothing")
     add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace, notices: Notices) -> int:
+    _check_fix_flags(arguments)
     with open_runner(
         arguments,
         notices,
@@ -48,25 +52,47 @@ def run(arguments: argparse.Namespace, notices: Notices) -> int:
         return _print_findings(runner, arguments)
 
 
+def _check_fix_flags(arguments: argparse.Namespace) -> None:
+    if not arguments.fix and not arguments.unsafe_fixes:
+        if arguments.dry_run:
+            raise UsageError("--dry-run needs --fix or --unsafe-fixes")
+    elif _STDIN in arguments.paths:
+        raise UsageError("standard input cannot be fixed; name the file")
+    elif arguments.write_baseline is not None:
+        raise UsageError("fix first, and write the baseline in a second run")
+    elif arguments.dry_run and arguments.format != "text":
+        raise UsageError("--dry-run prints a patch, so it takes no --format")
+
+
 def _may_use_network(arguments: argparse.Namespace) -> bool:
     # An editor sends half-typed names, which are nobody's business.
     return _STDIN not in arguments.paths
 
 
 def _print_findings(runner: Runner, arguments: argparse.Namespace) -> int:
-    if arguments.diff is None:
-        report = _check(runner, arguments)
-    else:
-        from flake8_apiverify.hosts.revision import Revision
+    if arguments.fix or arguments.unsafe_fixes:
+        from flake8_apiverify.fixes import command
 
-        revision = Revision(arguments.diff, _first_folder(arguments))
-        overrides = overrides_from(arguments, runner.config)
-        report = revision.only_new(
-            _check(runner, arguments), runner, overrides, _may_use_network(arguments)
-        )
-    if not report.files or not all(file.misused for file in report.files):
+        act = command.print_patch if arguments.dry_run else command.fix
+        report = act(lambda: _report(runner, arguments), runner, arguments.unsafe_fixes)
+    else:
+        report = _report(runner, arguments)
+    is_misused = report.files and all(file.misused for file in report.files)
+    if not is_misused and not arguments.dry_run:
         reports.write(report, arguments.format)
     return report.exit_status(None if arguments.fail_on == "never" else arguments.fail_on)
+
+
+def _report(runner: Runner, arguments: argparse.Namespace) -> Report:
+    if arguments.diff is None:
+        return _check(runner, arguments)
+    from flake8_apiverify.hosts.revision import Revision
+
+    revision = Revision(arguments.diff, _first_folder(arguments))
+    overrides = overrides_from(arguments, runner.config)
+    return revision.only_new(
+        _check(runner, arguments), runner, overrides, _may_use_network(arguments)
+    )
 
 
 def _write_baseline(runner: Runner, arguments: argparse.Namespace) -> int:
