@@ -26,7 +26,10 @@ _MOST_WASTE = 500
 
 
 class Checker:
-    """`pins` maps distributions to specifiers that replace what is installed or required."""
+    """`pins` maps distributions to specifiers that replace what is installed or required.
+
+    `python` likewise replaces each project's version of Python.
+    """
 
     def __init__(
         self,
@@ -36,10 +39,11 @@ class Checker:
         network: bool = True,
         budget: Budget | None = None,
         pins: Mapping[str, str] | None = None,
+        python: tuple[int, int] | None = None,
     ) -> None:
         settings = user_settings(overrides)
         self.cache = Cache(settings.cache_dir, notices, settings.cache_size)
-        self.projects = Projects(overrides, self.cache, notices)
+        self.projects = Projects(overrides, self.cache, notices, python)
         self._notices = notices
         self._network = network
         self._budget = budget or Budget()

@@ -40,6 +40,7 @@ _REGISTERED = (
     r"""register\w*\(\s*(?:name=)?["'](\w+)["']""",
     r"""["'.](\w+)["'](?=(?:[^()]|\([^()]*\)){0,200}(?:create=True|raising=False))""",
 )
+_SPELT = (r'"(\w+)(?=")', r"'(\w+)(?=')", r" (\w+)=", r"\((\w+)=")
 _SETTER = r"""setattr\(\s*([\w.]+)[^,]*,\s*(?!["']\w+["'],)"""
 
 
@@ -51,8 +52,13 @@ class Outline(NamedTuple):
     defined: str
     mentioned: str
     registered: str
+    #: Keywords and one-word strings: all that a computed name can be made from.
+    spelt: str
     #: The last names of the objects given to a `setattr` whose name is computed.
     set_upon: str
+
+
+_WIDTH = 1 + len(Outline._fields)
 
 
 def skim(text: str) -> Outline:
@@ -72,6 +78,7 @@ def skim(text: str) -> Outline:
         words(_DEFINED),
         words(_MENTIONED),
         words(_REGISTERED if creates else _REGISTERED[:1]),
+        words(_SPELT),
         _spaced(owner.rpartition(".")[2] for owner in re.findall(_SETTER, text)),
     )
 
@@ -96,7 +103,7 @@ class Group:
         rows, is_new = {}, False
         for path in self._paths:
             stamp, row = files.stamp(path), known.get(path)
-            if not (stamp and isinstance(row, list) and len(row) == 7 and row[0] == stamp):
+            if not (stamp and isinstance(row, list) and len(row) == _WIDTH and row[0] == stamp):
                 try:
                     row = [stamp, *skim(files.read(path))]
                 except Unreadable:

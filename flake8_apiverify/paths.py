@@ -2,11 +2,12 @@
 
 A path is plain JSON: a list that starts with an operation. `P` stands for another path.
 
-    unknown                     something that we do not follow
+    unknown, lambda             something that we do not follow
     const VALUE                 a short string, a small integer, a boolean or None
     builtin NAME                some instance of exactly that built-in class
     format [P]                  an f-string
     display KIND [P] STABLE     a tuple, list or set; its items are trusted only if STABLE
+    collect KIND P              a list or set that a comprehension fills with P
     dict [P]                    a dict, by its keys
     import DOTTED LEVEL         a module
     global NAME                 a name of the file's own module, or a built-in one

@@ -39,5 +39,7 @@ class Reading(TypedDict):
     #: Each is [the enclosing guard or -1, kind, …]: `test PATH OUTCOME`, `catch BITS`,
     #: `probed NAMES` or `lazy` (an annotation that is never evaluated).
     guards: list[list[Any]]
-    #: Attributes that the file replaces on other objects, so that their values are unknown.
+    #: By the number of an attribute's slot, what the file assigns to that attribute elsewhere.
+    reassigned: dict[str, list[Path]]
+    #: Attributes that the file patches by name, so that their values are unknown.
     patched: list[str]

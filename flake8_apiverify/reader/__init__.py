@@ -28,5 +28,6 @@ def _read(text: str) -> Reading:
         "slots": reader.flow.slots,
         "uses": locate(reader.uses, module, text),
         "guards": reader.guards,
+        "reassigned": reader.reassigned(),
         "patched": sorted(reader.patched),
     }

@@ -34,6 +34,8 @@ class ExpressionReader:
         self.guards: list[list[Any]] = []
         self.guard = -1
         self.patched: set[str] = set()
+        self._stored: dict[str, list[Path]] = {}
+        self._attributes: list[tuple[cst.Attribute, int]] = []
         #: The class whose method is being read, for `super()`.
         self.owner = ""
         #: The path of each node read so far, for tests that narrow them.
@@ -69,6 +71,14 @@ class ExpressionReader:
         path = self.seen[id(node)] = self._readers.get(type(node), self._other)(node)
         return path
 
+    def reassigned(self) -> dict[str, list[Path]]:
+        """For each read of an `a.b` that the file also assigns, by its slot, what it assigns."""
+        names = {key.rpartition(".")[2] for key in self._stored}
+        reads = (
+            (key_of(node), slot) for node, slot in self._attributes if node.attr.value in names
+        )
+        return {str(slot): self._stored[key] for key, slot in reads if key and key in self._stored}
+
     def note(self, kind: str, anchor: cst.CSTNode, path: Path, detail: Any = None) -> None:
         self.uses.append(UnplacedUse(kind, anchor, self.guard, path, detail))
 
@@ -101,7 +111,7 @@ class ExpressionReader:
             self.value(target.value)
             self.flow.forget_parts(key_of(target))
             if key_of(target.value) != "self":
-                self.patched.add(identifier(target.attr))
+                self._stored.setdefault(key_of(target), []).append(self.flow.share(path))
         elif isinstance(target, cst.Subscript):
             self._subscript(target)
             self._unsettle(target.value)
@@ -134,6 +144,7 @@ class ExpressionReader:
     def _attribute(self, node: cst.Attribute, kind: str = "read") -> Path:
         path = self.flow.share(["attr", self.value(node.value), identifier(node.attr)])
         self.note(kind, node.attr, path)
+        self._attributes.append((node, path[1]))
         return self._narrowed(node) or path
 
     def _narrowed(self, node: cst.Attribute | cst.Subscript) -> Path | None:
@@ -317,7 +328,7 @@ class ExpressionReader:
             item = self.value(node.elt)
         if isinstance(node, cst.GeneratorExp):
             return UNKNOWN if node.for_in.asynchronous else ["generator", item]
-        return ["display", "list" if isinstance(node, cst.ListComp) else "set", [item], True]
+        return ["collect", "list" if isinstance(node, cst.ListComp) else "set", item]
 
 
 def parameters(params: cst.Parameters) -> list[cst.Param]:

@@ -32,9 +32,10 @@ def result(maker: ClassObject, arguments: Arguments, depth: int) -> Value:
     instance = Instance(cls, maker.arguments, maker.exact)
     holder = holder_of(cls, "__new__")
     if holder and not classes.is_enum(cls):
-        made = calls.result(
-            members.own_value(holder, "__new__", maker), arguments.after(maker), depth
-        )
+        new = members.own_value(holder, "__new__", maker)
+        if isinstance(new, Unknown):  # Whatever decorates it, it is there to make an instance.
+            return instance._replace(exact=False)
+        made = calls.result(new, arguments.after(maker), depth)
         own = [
             arm for arm in arms(made) if isinstance(arm, Instance) and cls in classes.mro(arm.cls)
         ]
@@ -81,5 +82,7 @@ def _with_inferred_arguments(instance: Instance, arguments: Arguments) -> Value:
         shape = declared and forms.instance_described_by(declared, Scope(code.unit))
         wanted = shape.arguments if isinstance(shape, Instance) else generics.parameters(cls)
         found = tuple(generics.substituted(one, solution, True) for one in wanted)
-        options.append(pruned(instance._replace(arguments=found)))
+        # The values of a dict are often of many kinds, and an exact container's are only a guess.
+        is_exact = instance.exact and cls.dotted not in ("builtins.list", "builtins.set")
+        options.append(pruned(Instance(cls, found, is_exact)))
     return union(options)

@@ -9,9 +9,8 @@ from flake8_apiverify import library_facts
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import (
     classes,
-    evaluation,
     imports,
-    intrinsics,
+    makers,
     members,
     modules,
     records,
@@ -24,24 +23,23 @@ from flake8_apiverify.resolver.values import (
     Answer,
     ClassObject,
     Found,
-    Function,
     Instance,
     Scope,
     Unknown,
-    Value,
-    arms,
 )
 from flake8_apiverify.resolver.world import Class, Module, Unit, remembered
-from flake8_apiverify.sources.finder import PROJECT, STDLIB
-from flake8_apiverify.surfaces.model import REST
+from flake8_apiverify.sources.finder import STDLIB
 
 _HOOKS = ("__getattr__", "__getattribute__")
-_CREATION_HOOKS = ("__new__", "__init__", "__prepare__")
 
 
 def of_module(module: Module, name: str) -> Answer | None:
     if not module.files:
-        return imports.why_absence_proves_nothing(module, name) or _if_compiled(module)
+        return (
+            compiled(module)
+            if module.location.compiled
+            else imports.why_absence_proves_nothing(module, name)
+        )
     for unit in modules.units(module):
         if unit.problem:
             return Unknown(f"the module was not read, since {unit.problem}", module.top, unit.path)
@@ -61,9 +59,8 @@ def of_module(module: Module, name: str) -> Answer | None:
     return imports.why_absence_proves_nothing(module, name) if module.location.folders else None
 
 
-def _if_compiled(module: Module) -> Unknown | None:
-    compiled = module.location.compiled
-    return Unknown(f"{module.name} is compiled and has no stub", module.top) if compiled else None
+def compiled(module: Module) -> Unknown:
+    return Unknown(f"{module.name} is compiled and has no stub", module.top, is_compiled=True)
 
 
 def _without_second_witness(module: Module, name: str) -> Unknown | None:
@@ -105,14 +102,14 @@ def written_names(unit: Unit) -> Spelling:
     surface, scope = unit.surface, Scope(unit)
     parts = [
         spellings.spelling(names, scope)
-        for owner, names in surface["writes"]
+        for owner, names, _ in surface["writes"]
         if _is_own(owner, unit)
     ]
     stored = [
         n for n, stores in surface["stores"].items() if any(_is_own(o, unit) for o, _ in stores)
     ]
     parts += [
-        _set_by(f, at, scope, True) for f, at, given in surface["handed"] if given == ["module"]
+        makers.set_by(f, at, scope) for f, at, given in surface["handed"] if given == ["module"]
     ]
     return spellings.merge([*parts, Spelling(frozenset(stored))])
 
@@ -123,61 +120,35 @@ def _is_own(owner: Path, unit: Unit) -> bool:
     return owner == ["module"]
 
 
-def _set_by(function: Path, position: int, scope: Scope, trusting: bool = False) -> Spelling:
-    """What a call may set on the object at that position. `trusting` spares unknown callees."""
-    return spellings.merge(
-        _set_on_argument(callee, position, trusting)
-        for callee in arms(evaluation.evaluate(function, scope))
-    )
-
-
-def _set_on_argument(callee: Value, position: int, trusting: bool) -> Spelling:
-    if isinstance(callee, Instance):
-        callee = members.value_of(callee, "__call__")
-    if not isinstance(callee, Function):
-        is_harmless = trusting or callee == intrinsics.IDENTITY
-        return NOTHING if is_harmless else ANYTHING
-    facts, unit = callee.code.facts, callee.code.unit
-    if unit.module.origin == STDLIB or unit.module.top == "typing_extensions":
-        return NOTHING
-    params = facts["params"][position + (callee.receiver is not None) :]
-    if not params or params[0][1] >= REST or unit.is_stub:
-        return NOTHING if trusting else ANYTHING
-    param = params[0][0]
-    keeps_it = facts.get("result", ["unknown"])[:2] == ["param", param]
-    if not trusting and (not keeps_it or param in facts.get("shares", ())):
-        return ANYTHING
-    written = facts.get("writes", {}).get(param, ["union"])
-    return spellings.spelling(written, Scope(unit, callee.receiver, {}, callee.closure))
-
-
 def of_class(owner: Instance | ClassObject, name: str) -> Answer | None:
     """For a name that no class in the lineage defines."""
     serves_data = False
     for cls in classes.lineage(owner.cls):
-        module = cls.unit.module
+        module, reason = cls.unit.module, f"{cls.name} is given names as it runs"
         if doubt := structural_doubt(cls):
             return doubt
-        added = _added_to(cls)
-        if library_facts.lists("serves-data", classes.key_of(cls)):
-            added = Spelling(added.words)  # What it computes is data too.
-        if answer := _made(added, name, f"{cls.name} is given names as it runs", module):
+        if answer := _made(_added_to(cls), name, reason, module):
             return answer
+        stored = _stored_in(cls)
+        if stored.admits(name):
+            if stored != ANYTHING or is_spelt(name, module):
+                return _made(stored, name, reason, module)
+            serves_data = True
         if isinstance(owner, Instance) and (answer := _by_instances(owner, cls, name)):
             if not isinstance(answer, Absent):
                 return answer
             serves_data |= answer.unless_read
-        serves_data |= isinstance(owner, Instance) and _kept_state(cls).admits(name)
     return Absent((owner,), unless_read=True) if serves_data else None
 
 
-@remembered(NOTHING)
-def _kept_state(cls: Class) -> Spelling:
-    """Names under which a library's methods store data on an instance: fit to read, not to call."""
-    if cls.origin in (PROJECT, STDLIB) or library_facts.lists("serves-data", classes.key_of(cls)):
-        return NOTHING
-    stored = (names for names, _, is_state in cls.facts.get("writes", ()) if is_state)
-    return spellings.spelling(["union", *stored], Scope(cls.unit))
+def is_spelt(name: str, home: Module) -> bool:
+    """Data can come with any name, but what can be called is named somewhere in the code."""
+    groups = dict.fromkeys(["project", *home.groups])
+    return any(
+        home.world.outline(g, "having", field, name)
+        for g in groups
+        for field in ("spelt", "defined")
+    )
 
 
 def _by_instances(owner: Instance, cls: Class, name: str) -> Answer | None:
@@ -203,13 +174,13 @@ def structural_doubt(cls: Class) -> Unknown | None:
     top = cls.unit.module.top
     if doubt := classes.bases(cls).doubt:
         return doubt
-    if _made_with_the_class(cls) == ANYTHING:
+    if makers.added_to(cls) == ANYTHING:
         return Unknown(f"{cls.name} has a decorator or metaclass that cannot be read", top)
     return None
 
 
 def doubt_about_constructor(cls: Class) -> Unknown | None:
-    made = _made_with_the_class(cls)
+    made = makers.added_to(cls)
     if made.admits("__init__") or made.admits("__new__"):
         return Unknown(
             f"{cls.name} has a decorator or metaclass that cannot be read", cls.unit.module.top
@@ -218,64 +189,37 @@ def doubt_about_constructor(cls: Class) -> Unknown | None:
 
 
 @remembered(NOTHING)
-def _made_with_the_class(cls: Class) -> Spelling:
-    """What its decorators, its metaclass and its `__init_subclass__` add."""
-    if cls.unit.is_stub or cls.origin == STDLIB:
-        return NOTHING
+def _added_to(cls: Class) -> Spelling:
+    """What the class's makers, its own methods and its module add under computed names."""
     scope = Scope(cls.unit)
-    decorators = [d for d in cls.facts.get("decorators", ()) if not records.is_maker(d, scope)]
-    parts = [_set_by(decorator, 0, scope) for decorator in decorators]
-    if "metaclass" in cls.facts.get("keywords", ()):
-        parts.append(_by_metaclass(evaluation.evaluate(cls.facts["keywords"]["metaclass"], scope)))
-    for path in cls.facts["names"].get("__init_subclass__", ()):
-        if path[0] != "function" or path[1]["params"][0][0] in path[1].get("shares", ()):
-            parts.append(ANYTHING)
-    return ANYTHING if ANYTHING in parts else spellings.merge(parts)
-
-
-def _by_metaclass(metaclass: Value) -> Spelling:
-    if not isinstance(metaclass, ClassObject):
-        return ANYTHING
-    if records.is_transform(metaclass):
-        return NOTHING if metaclass.cls.unit.module.top == "pydantic" else ANYTHING
-    words: set[str] = set()
-    for cls in classes.lineage(metaclass.cls):
-        if cls.origin == STDLIB:
-            continue
-        hooks = [path for hook in _CREATION_HOOKS for path in cls.facts["names"].get(hook, ())]
-        if cls.unit.is_stub and not classes.twins(cls) and hooks:
-            return ANYTHING
-        if (
-            classes.bases(cls).doubt
-            or "writes" in cls.facts
-            or any(_meddles(hook) for hook in hooks)
-        ):
-            return ANYTHING
-        words.update(cls.facts.get("attributes", ()), cls.unit.surface["stores"] if hooks else ())
-    return Spelling(frozenset(words))
-
-
-def _meddles(hook: Path) -> bool:
-    return hook[0] != "function" or bool(hook[1].get("shares") or hook[1].get("writes"))
+    parts = [makers.added_to(cls), _written_by_methods(cls, data=False)]
+    for function, position, given in cls.unit.surface["handed"]:
+        if given == ["global", cls.qualname] and cls.origin != STDLIB:
+            parts.append(makers.set_by(function, position, scope))
+    for path in cls.facts["names"].get("__slots__", ()):
+        parts.append(Spelling(spellings.spelling(["iter", path], scope).words))
+    return spellings.merge(parts)
 
 
 @remembered(NOTHING)
-def _added_to(cls: Class) -> Spelling:
-    """What the class's own methods and its module add to it under computed names."""
-    unit, scope = cls.unit, Scope(cls.unit)
-    parts = [_made_with_the_class(cls)]
-    for names, method, is_state in cls.facts.get("writes", ()):
-        if not method or _is_called(method, unit.module):
-            written = spellings.spelling(names, scope)
-            parts.append(Spelling(written.words) if is_state and cls.origin != PROJECT else written)
-    for function, position, given in unit.surface["handed"]:
-        if given == ["global", cls.qualname]:
-            parts.append(_set_by(function, position, scope, True))
-    for path in cls.facts["names"].get("__slots__", ()):
-        parts.append(Spelling(spellings.spelling(["iter", path], scope).words))
-    whole = spellings.merge(parts)
-    # The stubs of the standard library say themselves which classes take any name.
-    return Spelling(whole.words) if cls.origin == STDLIB and unit.module.location.stub else whole
+def _stored_in(cls: Class) -> Spelling:
+    """The computed names under which its methods store values that they are given."""
+    stored = _written_by_methods(cls, data=True)
+    return ANYTHING if ANYTHING.patterns[0] in stored.patterns else stored
+
+
+def _written_by_methods(cls: Class, data: bool) -> Spelling:
+    module = cls.unit.module
+    written = spellings.merge(
+        spellings.spelling(names, Scope(cls.unit))
+        for names, method, is_data in cls.facts.get("writes", ())
+        if is_data == data and (not method or _is_called(method, module))
+    )
+    # The standard library's stubs, and our table of facts, already say which classes take any name.
+    is_described = cls.origin == STDLIB and module.location.stub
+    if is_described or library_facts.lists("serves-data", classes.key_of(cls)):
+        return Spelling(written.words)
+    return written
 
 
 def _is_called(method: str, home: Module) -> bool:

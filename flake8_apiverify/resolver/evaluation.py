@@ -72,12 +72,19 @@ def argument_for(name: str, scope: Scope | None) -> Argument | Arguments | None:
 def widened(value: Value) -> Value:
     """What is left of a value once it is stored where other code can change it."""
     if type(value) is Union:
-        return union(map(widened, value.arms))
+        # In `given or []`, the empty one says nothing against what is declared of the other.
+        filled = [arm for arm in value.arms if not _is_empty(arm)]
+        is_declared = any(type(arm) is Instance and arm.arguments for arm in filled)
+        return union(map(widened, filled if is_declared else value.arms))
     if type(value) is Instance and value.exact and value.cls.name in _CONTAINERS:
         return Instance(value.cls)
     if type(value) is Instance and value.literal is not None and type(value.literal) is not tuple:
         return Instance(value.cls, (), value.exact)
     return value
+
+
+def _is_empty(value: Value) -> bool:
+    return type(value) is Instance and value.cls.name == "list" and value.arguments == (NEVER,)
 
 
 def declared_member(path: Path, scope: Scope) -> Value:
@@ -101,7 +108,7 @@ def _constant(path: Path, scope: Scope) -> Value:
 
 def _display(path: Path, scope: Scope) -> Value:
     _, kind, items, is_stable = path
-    if not is_stable or not items:
+    if not is_stable and items:
         return modules.builtin(scope.world, kind)
     values = [
         protocols.item_of(evaluate(item[1], scope)) if item[0] == "star" else evaluate(item, scope)
@@ -112,6 +119,12 @@ def _display(path: Path, scope: Scope) -> Value:
     return pruned(
         modules.builtin(scope.world, kind, item, literal=tuple(values) if is_fixed else None)
     )
+
+
+def _collected(path: Path, scope: Scope) -> Value:
+    """Unlike a display's, these items are all of a kind, so later ones will be too."""
+    value = pruned(modules.builtin(scope.world, path[1], widened(evaluate(path[2], scope))))
+    return value._replace(exact=False) if isinstance(value, Instance) else value
 
 
 def _starred(path: Path, scope: Scope) -> Value:
@@ -288,6 +301,7 @@ _OPERATIONS: dict[str, Callable[[Any, Scope], Value]] = {
     "builtin": lambda path, scope: modules.builtin(scope.world, path[1]),
     "format": lambda path, scope: modules.builtin(scope.world, "str"),
     "display": _display,
+    "collect": _collected,
     "dict": lambda path, scope: modules.builtin(scope.world, "dict"),
     "import": lambda path, scope: imports.imported_value(scope.unit, path[1], path[2]),
     "global": lambda path, scope: modules.global_value(scope.unit, path[1]),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flake8_apiverify.index import Unavailable
 from flake8_apiverify.packages import catalog
-from flake8_apiverify.resolver import modules, spellings
+from flake8_apiverify.resolver import dynamics, modules, spellings
 from flake8_apiverify.resolver.values import NOT_INSTALLED, Found, Scope, Unknown, Value
 from flake8_apiverify.resolver.world import Module, Unit, World, remembered
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
@@ -128,7 +128,7 @@ def why_absence_proves_nothing(parent: Module, name: str) -> Unknown | None:
     """Why a package that has no file for a submodule may have that submodule all the same."""
     location = parent.location
     if location.compiled and not location.folders and parent.origin != STDLIB and not location.stub:
-        return Unknown(f"{parent.name} is compiled and has no stub", parent.top)
+        return dynamics.compiled(parent)
     if location.is_namespace and not _is_wholly_first_party(parent):
         return Unknown(f"{parent.name} is a namespace package that others can add to", parent.top)
     if any(

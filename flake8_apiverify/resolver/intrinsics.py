@@ -80,6 +80,11 @@ def _import_module(given: list[Path], arguments: Arguments, scope: Scope) -> Val
     return imports.imported_value(scope.unit, dotted, 0)
 
 
+def _import(given: list[Path], arguments: Arguments, scope: Scope) -> Value:
+    is_top_level = len(given) == 1 and "." not in (paths.text_of(given[0]) or ".")
+    return _import_module(given, arguments, scope) if is_top_level else UNKNOWN
+
+
 def _named_tuple(given: list[Path], arguments: Arguments, scope: Scope) -> Value:
     """A class like the one that `class Name(NamedTuple)` would give."""
     name = paths.text_of(given[0])
@@ -109,6 +114,7 @@ _RULES: dict[str, Callable[[list[Path], Arguments, Scope], Value]] = {
     "builtins.type": _type,
     "builtins.super": lambda *_: UNKNOWN,
     "builtins.getattr": _getattr,
+    "builtins.__import__": _import,
     "importlib.import_module": _import_module,
     "collections.namedtuple": _named_tuple,
 }

@@ -50,6 +50,7 @@ class Judge:
         self.scope.slot = self._slot
         self.scope.patched = frozenset(reading["patched"])
         self.guards = Guards(reading, self.scope)
+        self._reassigned = {int(slot): paths for slot, paths in reading["reassigned"].items()}
         self._uses = reading["uses"]
         self._keys: list[tuple[Judge, int]] = []
         self._checks_age = self.world.target < self.world.project.python
@@ -86,7 +87,10 @@ class Judge:
 
     def _evaluate(self, number: int) -> Value:
         self._keys.append((self, number))
-        return evaluation.evaluate(self.slots[number], self.scope)
+        path = self.slots[number]
+        if others := self._reassigned.get(number):
+            path = ["union", path, *others]
+        return evaluation.evaluate(path, self.scope)
 
     def value(self, path: Path) -> Value:
         return evaluation.evaluate(path, self.scope)
@@ -117,7 +121,11 @@ class Judge:
         known = symbols.explain_absence(symbols.of_member(owner, name))
         for one in answer.owners if isinstance(answer, Absent) else ():
             if excuse := relatives.excuse(
-                one, name, self.unit, was_removed=bool(known and known[1].kind == "removed")
+                one,
+                name,
+                self.unit,
+                was_removed=bool(known and known[1].kind == "removed"),
+                is_called=use.kind == "method",
             ):
                 return Verdict(use, name, owner, excuse)
         # A known removal refutes a name even where the namespace is open.
@@ -164,7 +172,8 @@ class Judge:
         self, verdict: Verdict, known: tuple[Module, Change] | None, subject: Path | None = None
     ) -> Verdict:
         use = verdict.use
-        if self.guards.expect(use.guard, _FAILURES[use.kind], verdict.name, subject):
+        is_standard = not known and _is_standard(verdict.owner)
+        if self.guards.expect(use.guard, _FAILURES[use.kind], verdict.name, subject, is_standard):
             return verdict._replace(answer=EXPECTED)
         if known is None:
             return verdict
@@ -206,6 +215,10 @@ class Judge:
                     )
                     verdict = judged if judged.change and not verdict.change else verdict
             yield verdict
+
+
+def _is_standard(owner: Value | None) -> bool:
+    return isinstance(owner, Module) and owner.origin == STDLIB
 
 
 _FAILURES = {

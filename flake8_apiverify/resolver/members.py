@@ -197,7 +197,7 @@ def _defined(owner: Owner, order: tuple[Class, ...], name: str) -> Found | None:
             values.append(UNKNOWN if is_obscured else own_value(cls, name, owner))
             if any(path[0] in ("function", "declared", "type", "class") for path in paths):
                 break
-            if name in cls.facts["names"] and values[-1] != NONE:
+            if name in cls.facts["names"] and values[-1] not in (NONE, NEVER):
                 break
         # A base that we cannot read may come before the rest.
         is_obscured = is_obscured or classes.bases(cls).doubt is not None
@@ -255,7 +255,9 @@ def _through(value: Value, owner: Owner) -> Value:
         return UNKNOWN
     getter = _defined(value, tuple(classes.mro(value.cls)), "__get__")
     if getter is None:
-        return UNKNOWN if _defined(value, classes.mro(value.cls), "__set__") else value
+        # With only `__set__`, reading gives whatever was assigned.
+        is_set = isinstance(owner, Instance) and _defined(value, classes.mro(value.cls), "__set__")
+        return NEVER if is_set else value
     instance = owner if isinstance(owner, Instance) else NONE
     return calls.result(getter.value, Arguments.of(instance, ClassObject(owner.cls)))
 

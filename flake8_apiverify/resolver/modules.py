@@ -17,6 +17,7 @@ from flake8_apiverify.resolver.values import (
     Answer,
     ClassObject,
     Found,
+    Function,
     Instance,
     Scope,
     Unknown,
@@ -84,9 +85,13 @@ def value_in(unit: Unit, name: str) -> Value:
     paths = own or starred_paths(unit, name)
     declared = [path for path in paths if path[0] in ("declared", "type")]
     scope = Scope(unit)
-    value = union(evaluation.widened(evaluation.evaluate(p, scope)) for p in declared or paths)
+    values = [evaluation.widened(evaluation.evaluate(path, scope)) for path in declared or paths]
+    # Where a compiled speed-up has a fallback in Python, that shows what both are.
+    readable = [one for one in values if not (type(one) is Unknown and one.is_compiled)]
+    is_fallback = readable and all(isinstance(one, (ClassObject, Function)) for one in readable)
+    value = union(readable if is_fallback else values)
     if isinstance(value, Instance) and any(
-        o == ["global", name] for o, _ in unit.surface["writes"]
+        o == ["global", name] for o, *_ in unit.surface["writes"]
     ):
         return Unknown(f"{unit.module.name} sets computed names on it", unit.module.top)
     # Importing a submodule replaces what a star import bound to its name.
@@ -199,7 +204,7 @@ def exports(module: Module, for_stub: bool) -> Exports:
         if for_stub:
             break
     if not module.files:
-        doubt = Unknown(f"{module.name} is compiled and has no stub", module.top)
+        doubt = dynamics.compiled(module)
     return Exports(dict.fromkeys(names, ()), doubt)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from flake8_apiverify.resolver import (
     classes,
     construction,
+    dynamics,
     evaluation,
     imports,
     members,
@@ -34,16 +35,18 @@ from flake8_apiverify.sources.finder import PROJECT, STDLIB
 Neighbourhood = tuple[str, Module]
 
 
-def excuse(owner: Value, name: str, user: Unit, was_removed: bool) -> Unknown | None:
+def excuse(
+    owner: Value, name: str, user: Unit, was_removed: bool, is_called: bool
+) -> Unknown | None:
     """Why the owner may have the name although its definition does not."""
     if isinstance(owner, Super):
         return _in_cooperating_class(owner, name, user)
     if isinstance(owner, (Instance, ClassObject)) and not owner.exact:
-        if doubt := _in_subclass(owner, name, user, was_removed):
+        if doubt := _in_subclass(owner, name, user, was_removed, is_called):
             return doubt
     if isinstance(owner, Function) and _is_mocks(name, user.world):
         return Unknown("the function may be patched with a mock")
-    return _assigned_elsewhere(owner, name, user)
+    return _assigned_elsewhere(owner, name, user, is_called=is_called)
 
 
 def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown | None:
@@ -118,7 +121,7 @@ def _heirs(cls: Class, group: str, like: Module | None, name: str) -> tuple[Clas
 
 
 def _in_subclass(
-    owner: Instance | ClassObject, name: str, user: Unit, was_removed: bool
+    owner: Instance | ClassObject, name: str, user: Unit, was_removed: bool, is_called: bool
 ) -> Unknown | None:
     cls = owner.cls
     top = cls.unit.module.top
@@ -134,7 +137,8 @@ def _in_subclass(
             continue
         answer = members.member(owner._replace(cls=heir, arguments=(), exact=True), name)
         # That one subclass of `dict` takes any name says nothing about every other `dict`.
-        if isinstance(answer, Found) or (cls.origin == PROJECT and not isinstance(answer, Absent)):
+        is_open = not isinstance(answer, Absent) or (answer.unless_read and not is_called)
+        if isinstance(answer, Found) or (cls.origin == PROJECT and is_open):
             return Unknown(f"the subclass {heir.name} may have it", top)
     return None
 
@@ -160,7 +164,7 @@ def _in_cooperating_class(owner: Super, name: str, user: Unit) -> Unknown | None
 
 
 def _assigned_elsewhere(
-    owner: Value, name: str, user: Unit, by_anyone: bool = True
+    owner: Value, name: str, user: Unit, by_anyone: bool = True, is_called: bool = False
 ) -> Unknown | None:
     world = user.world
     if isinstance(owner, (Instance, ClassObject)):
@@ -188,14 +192,18 @@ def _assigned_elsewhere(
                     return Unknown(f"{unit.module.name} assigns it from outside")
         wanted = [""] if group == "project" else sorted(known_as) if group in near else []
         for unit in (*own, *_units(world, group, like, "set_upon", wanted)):
-            for target, names in unit.surface["writes"]:
+            for target, names, is_data in unit.surface["writes"]:
                 if target != ["module"] and _may_be(
                     evaluation.evaluate(target, Scope(unit)), owner, False
                 ):
                     written = spellings.spelling(names, Scope(unit))
                     # A library's `setattr(obj, name, value)` is plumbing for names that are there.
                     is_plumbing = unit.module.origin != PROJECT and target[0] != "global"
-                    is_vague = written == spellings.ANYTHING and (is_plumbing or not by_anyone)
+                    is_vague = written == spellings.ANYTHING and (
+                        is_plumbing
+                        or not by_anyone
+                        or (is_data and is_called and not dynamics.is_spelt(name, like))
+                    )
                     if written.admits(name) and not is_vague:
                         return Unknown(f"{unit.module.name} sets computed names on it")
     return None

@@ -121,7 +121,9 @@ class _Speller:
                 )
             case ["global", "__name__"]:
                 return Spelling(frozenset([scope.unit.module.name]))
-            case ["attr", member, "name"] if (names := self._enum_names(member, scope)).is_finite:
+            case ["attr", member, "name" | "_name_"] if (
+                names := self._enum_names(member, scope)
+            ).is_finite:
                 return names
         return self._follow(path, scope, many=False)
 
@@ -130,7 +132,7 @@ class _Speller:
         match path:
             case ["display", _, items, _] | ["dict", items]:
                 return merge(self._item(item, scope) for item in items)
-            case ["generator", item]:
+            case ["generator", item] | ["collect", _, item]:
                 return self.one(item, scope)
             case ["union" | "or", *options] | ["binary", "add" | "or", *options]:
                 return merge(self.items(option, scope) for option in options)

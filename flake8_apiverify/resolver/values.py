@@ -22,6 +22,7 @@ class Unknown(NamedTuple):
     package: str = ""
     #: The file that could not be read, if that is the reason.
     file: str = ""
+    is_compiled: bool = False
 
 
 class Union(NamedTuple):

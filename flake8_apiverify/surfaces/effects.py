@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flake8_apiverify import paths
 from flake8_apiverify.paths import NOTHING, UNKNOWN, Path
@@ -26,7 +26,8 @@ _ONLOOKERS = frozenset(
     | {"append", "add", "cast", "eval", "__import__", "get_type_hints", "signature", "isclass"}
     | {"__new__", "__init__", "__init_subclass__", "callable", "wraps", "getmro", "getmembers"}
 )
-_BINDERS = frozenset({"partial", "partialmethod", "MethodType", "getattr", "__get__"})
+_FETCHERS = frozenset({"get", "pop", "copy", "deepcopy", "int", "float", "str", "list", "dict"})
+_CLASS_PARAMETERS = frozenset({"cls", "klass", "class_", "clazz", "cls_", "kls"})
 _GROWERS = {"append": False, "add": False, "setdefault": False, "extend": True, "update": True}
 
 
@@ -60,7 +61,7 @@ def record(block: Block) -> None:
 
 def _record_supplied(dotted: Path, block: Block) -> None:
     if dotted == ["global", "__name__"]:
-        block.source.surface["writes"].append([["module"], UNKNOWN])
+        block.source.surface["writes"].append([["module"], UNKNOWN, False])
     block.source.surface["supplies"].append(dotted)
 
 
@@ -84,34 +85,19 @@ def _record_write(write: Write, block: Block) -> None:
         if name is not None:
             surface["stores"].setdefault(name, []).append([write.owner, write.value()])
         elif write.owner is not UNKNOWN:
-            surface["writes"].append([write.owner, write.names])
+            surface["writes"].append([write.owner, write.names, _is_data(write.value())])
     elif name is not None:
         owner.facts.setdefault("attributes", {}).setdefault(name, []).append(write.value())
     else:
         is_certain = not method or method.startswith("_") or block.source.calls(method)
         owner.facts.setdefault("writes", []).append(
-            [write.names, "" if is_certain else method, _is_state(write, block, owner)]
+            [write.names, "" if is_certain else method, _is_data(write.value())]
         )
 
 
-def _is_state(write: Write, method: Block, cls: Block) -> bool:
-    """Whether it updates a live object with data, rather than giving it behaviour."""
-    if method.node is None or write.owner[0] == "cls" or method.node.name in _constructing(cls):
-        return False
-    value = write.value()
-    is_registered = value[0] == "param" and not method.node.name.startswith("_")
-    return not (is_registered or value[0] == "function" or paths.last_name(value) in _BINDERS)
-
-
-def _constructing(cls: Block) -> set[str]:
-    """The methods that making an instance may run."""
-    methods = {node.name: node for node in cls.definitions_within}
-    reached, pending = set(), ["__new__", "__init__", "__post_init__", "__init_subclass__"]
-    while pending:
-        if (name := pending.pop()) in methods and name not in reached:
-            reached.add(name)
-            pending += [n.attr for n in ast.walk(methods[name]) if isinstance(n, ast.Attribute)]
-    return reached
+def _is_data(value: Path) -> bool:
+    """Whether the value is only passed along, rather than made to be called."""
+    return value[0] not in ("function", "lambda", "call") or paths.last_name(value) in _FETCHERS
 
 
 def _own_class(owner: Path, block: Block | None) -> Block | None:
@@ -157,7 +143,7 @@ def _reflective(node: ast.AST, line: ast.stmt, block: Block) -> Iterator[Write]:
             path = block.path(owner)
             yield Write(["self", path[1]] if path[0] == "super" else path, _names(key, line, block))
         case ast.Subscript(table, key, ast.Store()) if holder := _holder(table, block):
-            yield Write(holder, _names(key, line, block))
+            yield Write(holder, _names(key, line, block), lambda: _assigned(line, block))
         case ast.Call(ast.Attribute(table, "setdefault"), [key, *_]) if holder := _holder(
             table, block
         ):
@@ -177,6 +163,10 @@ def _reflective(node: ast.AST, line: ast.stmt, block: Block) -> Iterator[Write]:
                 holder = _holder(argument, block)
                 if holder and (holder[0] == "module" or block.kind == "class"):
                     yield Write(holder, UNKNOWN)
+
+
+def _assigned(line: ast.stmt, block: Block) -> Path:
+    return block.path(line.value) if isinstance(line, ast.Assign) else UNKNOWN
 
 
 def _updated(call: ast.Call, block: Block) -> Iterator[Path]:
@@ -240,36 +230,42 @@ def _later(block: Block, node: ast.expr, is_many: bool) -> Callable[[], Path]:
 
 def describe_parameters(block: Block, facts: FunctionFacts) -> None:
     """Note what the function may do to a class that it is given, as a decorator or a hook."""
-    assert block.node is not None
+    names = [name for name, *_ in facts["params"]]
+    is_hook = facts["name"] in _CLASS_HOOKS and (names[:1] != ["self"] or "bases" in names)
+    changes = [(owner, written) for owner, written, _ in _writes(block)]
+    if is_hook:  # A metaclass is given the class's namespace as a dict.
+        changes += [(block.path(table), added()) for table, added in _growth(block)]
     writes: dict[str, list[Path]] = {}
-    for owner, names, _ in _writes(block):
+    for owner, written in changes:
         if owner[0] == "index" and paths.last_name(owner) == "modules":
             owner = owner[2]
         for option in paths.options(owner):
             if option[0] == "param":
-                writes.setdefault(option[1], []).append(names)
+                writes.setdefault(option[1], []).append(written)
     if writes:
-        facts["writes"] = {name: paths.union(names) for name, names in writes.items()}
-    is_hook = facts["name"] in _CLASS_HOOKS and facts["params"] and facts["params"][0][0] != "self"
-    is_hook = is_hook or (
-        facts["name"] == "__init__" and len(facts["params"]) > 3 and "bases" in block.bindings
+        facts["writes"] = {name: paths.union(written) for name, written in writes.items()}
+    returns_one = any(
+        option[0] == "param" for option in paths.options(facts.get("result", UNKNOWN))
     )
-    if (is_hook or facts.get("result", UNKNOWN)[0] == "param") and (shared := _shared(block)):
-        facts["shares"] = shared
+    if is_hook or returns_one or any(n in _CLASS_PARAMETERS and n != block.receiver for n in names):
+        facts["passes"] = list(_passed(block))
 
 
-def _shared(block: Block) -> list[str]:
-    """The variables that other code may change: arguments, and tables that are added to."""
-    names, local = set(), {node.name for node in block.definitions_within}
-    for node in (node for line in block.body for node in ast.walk(line)):
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            if not isinstance(node.slice, ast.Constant):
-                names.add(getattr(node.value, "id", ""))
-        elif isinstance(node, ast.Call):
-            called = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
-            if called not in _ONLOOKERS and called not in local:
-                given = (*node.args, *(keyword.value for keyword in node.keywords))
-                names.update(getattr(argument, "id", "") for argument in given)
-                if isinstance(node.func, ast.Attribute) and called in _GROWERS:
-                    names.add(getattr(node.func.value, "id", ""))
-    return sorted(names & block.bindings.keys())
+def _passed(block: Block) -> Iterator[list[Any]]:
+    """Each parameter, and each new class, that the function's own statements hand to another."""
+    calls = (node for line in block.simple for node in ast.walk(line) if isinstance(node, ast.Call))
+    for call in calls:
+        if (getattr(call.func, "id", None) or getattr(call.func, "attr", "")) in _ONLOOKERS:
+            continue
+        given = [
+            *enumerate(call.args),
+            *((keyword.arg, keyword.value) for keyword in call.keywords),
+        ]
+        for position, argument in given:
+            if isinstance(argument, ast.Name) and position is not None:
+                options = paths.options(block.path(argument))
+                if any(
+                    one[0] in ("param", "cls") or paths.last_name(one) == "__new__"
+                    for one in options
+                ):
+                    yield [block.path(call.func), position, argument.id]

@@ -126,7 +126,7 @@ def _describe_body(node: Def, block: Block, facts: FunctionFacts) -> None:
     source = block.source
     if source.has("yield", node) and (yielded := list(_yielded(node, block))):
         facts["yields"] = UNKNOWN if node.returns else paths.union(yielded)
-    elif not node.returns or _may_decorate(node, block):
+    elif not node.returns or _may_decorate(node, block) or _is_predicate(node):
         returned = [line.value for line in block.simple if isinstance(line, ast.Return)]
         results = (_uncast(block.path(value)) if value else NONE for value in returned)
         facts["result"] = paths.union(results) if len(returned) <= _MOST_RETURNS else UNKNOWN
@@ -151,7 +151,13 @@ def _may_decorate(node: Def, block: Block) -> bool:
     returned = last.value if isinstance(last, ast.Return) else None
     if isinstance(returned, ast.Call) and ast.unparse(returned.func).endswith("cast"):
         returned = returned.args[-1] if returned.args else None
-    return [getattr(returned, "id", "")] == first
+    is_given_class = first in (["cls"], ["klass"])
+    return is_given_class or [getattr(returned, "id", "")] == first
+
+
+def _is_predicate(node: Def) -> bool:
+    """`def on_windows() -> bool` may stand for a test of the environment."""
+    return getattr(node.returns, "id", "") == "bool" and len(node.body) <= 2
 
 
 def _uncast(path: Path) -> Path:

@@ -43,8 +43,8 @@ class FunctionFacts(TypedDict, total=False):
     serves: Path
     #: The names that it may set on each of its parameters.
     writes: dict[str, Path]
-    #: The parameters that it hands to code that might set names on them.
-    shares: list[str]
+    #: If it may be given a class: [function, position, variable] for each variable it passes on.
+    passes: list[list[Any]]
 
 
 class ClassFacts(TypedDict, total=False):
@@ -57,7 +57,7 @@ class ClassFacts(TypedDict, total=False):
     fields: list[list[Any]]
     #: What its methods assign to `self.x` or `cls.x`.
     attributes: dict[str, list[Path]]
-    #: Computed writes: [the names, the method that must be called for it or "", is it only state]
+    #: Computed writes: [the names, the method that must be called for it or "", is the value data]
     writes: list[list[Any]]
 
 
@@ -70,8 +70,8 @@ class Surface(TypedDict):
     classes: dict[str, list[ClassFacts]]
     #: Assignments to other objects: attribute -> [object, value]
     stores: dict[str, list[list[Path]]]
-    #: Computed writes to other objects and to the module itself: [object, the names]
-    writes: list[list[Path]]
+    #: Computed writes to other objects and to the module itself: [object, the names, is it data]
+    writes: list[list[Any]]
     #: Calls made on import that are given a class or the module: [function, position, object]
     handed: list[list[Any]]
     #: What is added in place to the tables of each name.

@@ -68,6 +68,8 @@ def translate(node: ast.expr, names: Names, depth: int = 0) -> Path:
             return paths.constant(-number)
         case ast.Await(value):
             return _on(translate(value, names, inner), "await")
+        case ast.Lambda():
+            return ["lambda"]
         case ast.Slice():
             return ["builtin", "slice"]
         case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
@@ -137,4 +139,4 @@ def _comprehension(
     item = translate(node.elt, inside, depth)
     if isinstance(node, ast.GeneratorExp):
         return UNKNOWN if node.generators[0].is_async else ["generator", item]
-    return ["display", "list" if isinstance(node, ast.ListComp) else "set", [item], False]
+    return ["collect", "list" if isinstance(node, ast.ListComp) else "set", item]

@@ -1,0 +1,146 @@
+"""What is added to a class as it is made: by decorators, a metaclass or `__init_subclass__`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from flake8_apiverify import paths
+from flake8_apiverify.paths import Path
+from flake8_apiverify.resolver import classes, evaluation, intrinsics, members, records, spellings
+from flake8_apiverify.resolver.spellings import ANYTHING, NOTHING, Spelling
+from flake8_apiverify.resolver.values import ClassObject, Function, Instance, Scope, Value, arms
+from flake8_apiverify.resolver.world import Class, remembered
+from flake8_apiverify.sources.finder import STDLIB
+from flake8_apiverify.surfaces.model import REST
+
+_CREATION_HOOKS = ("__new__", "__init__", "__prepare__")
+_DEEPEST = 4
+
+
+@remembered(NOTHING)
+def added_to(cls: Class) -> Spelling:
+    """`ANYTHING` if we cannot read one of them, and so cannot trust the class's body either."""
+    if cls.unit.is_stub or cls.origin == STDLIB:
+        return NOTHING
+    scope, parts = Scope(cls.unit), []
+    for path in cls.facts.get("decorators", ()):
+        if not records.is_maker(path, scope):
+            parts += map(_by_decorator, arms(_decorator(path, scope)))
+    if metaclass := cls.facts.get("keywords", {}).get("metaclass"):
+        parts.append(_by_metaclass(evaluation.evaluate(metaclass, scope)))
+    if "__init_subclass__" in cls.facts["names"]:
+        parts += _by_hook(members.scoped_value(cls, "__init_subclass__"), only_first=True)
+    return ANYTHING if ANYTHING in parts else spellings.merge(parts)
+
+
+def _decorator(path: Path, scope: Scope) -> Value:
+    """`@mark(option=1)` does what `@mark` does, if `mark` takes the class as an option too."""
+    if path[0] == "call" and not path[2]:
+        factory = evaluation.evaluate(path[1], scope)
+        if (target := _target(factory, 0)) and _returns(*target, 0):
+            return factory
+    return evaluation.evaluate(path, scope)
+
+
+def set_by(function: Path, position: int, scope: Scope) -> Spelling:
+    """What a plain call is seen to set on the object at that position."""
+    found = (_target(callee, position) for callee in arms(evaluation.evaluate(function, scope)))
+    return spellings.merge(_written(*target) for target in found if target)
+
+
+def _target(callee: Value, position: int | str) -> tuple[Function, str] | None:
+    """The function in the source that a call reaches, and its parameter for that argument."""
+    if isinstance(callee, Instance):
+        callee = members.value_of(callee, "__call__")
+    if not isinstance(callee, Function) or callee.code.unit.is_stub:
+        return None
+    params = callee.code.facts["params"]
+    if isinstance(position, str):
+        return (callee, position) if any(name == position for name, *_ in params) else None
+    leading = [name for name, kind, _, _ in params if kind < REST]
+    position += callee.receiver is not None
+    return (callee, leading[position]) if position < len(leading) else None
+
+
+def _is_harmless(callee: Value) -> bool:
+    if isinstance(callee, (Function, ClassObject)):
+        module = (callee.code if isinstance(callee, Function) else callee.cls).unit.module
+        return module.origin == STDLIB or module.top == "typing_extensions"
+    return callee == intrinsics.IDENTITY
+
+
+def _inside(function: Function) -> Scope:
+    return Scope(function.code.unit, function.receiver, {}, function.closure)
+
+
+def _written(function: Function, param: str) -> Spelling:
+    names = function.code.facts.get("writes", {}).get(param, paths.NOTHING)
+    return spellings.spelling(names, _inside(function))
+
+
+def _by_decorator(decorator: Value) -> Spelling:
+    if _is_harmless(decorator):
+        return NOTHING
+    target = _target(decorator, 0)
+    return _changed_by(*target, 0) if target and _returns(*target, 0) else ANYTHING
+
+
+def _returns(function: Function, param: str, depth: int) -> bool:
+    """Whether it gives back the class. With no class, such a decorator may return a decorator."""
+    verdicts = []
+    for option in paths.options(function.code.facts.get("result", paths.UNKNOWN)):
+        if option[0] == "call" and option[2] and option[2][0][:2] == ["param", param]:
+            target = _target(evaluation.evaluate(option[1], _inside(function)), 0)
+            verdicts.append(bool(target and depth < _DEEPEST and _returns(*target, depth + 1)))
+        elif option[0] != "function" and not (option[0] == "call" and not _mentions(option, param)):
+            verdicts.append(option[:2] == ["param", param])
+    return bool(verdicts) and all(verdicts)
+
+
+def _mentions(call: Path, param: str) -> bool:
+    given = [*call[2], *(value for _, value in call[3])]
+    return paths.last_name(call) != "partial" and any(repr(param) in repr(one) for one in given)
+
+
+def _changed_by(function: Function, param: str, depth: int) -> Spelling:
+    """What the function sets on that parameter, itself or through those that it hands it to."""
+    passes = function.code.facts.get("passes")
+    if passes is None or depth > _DEEPEST:
+        return ANYTHING
+    parts = [_written(function, param)]
+    for callee, position, variable in passes:
+        if variable == param:
+            for arm in arms(evaluation.evaluate(callee, _inside(function))):
+                target = _target(arm, position)
+                if not _is_harmless(arm):
+                    parts.append(_changed_by(*target, depth + 1) if target else ANYTHING)
+    return ANYTHING if ANYTHING in parts else spellings.merge(parts)
+
+
+def _by_hook(hook: Value, only_first: bool = False) -> Iterator[Spelling]:
+    if not isinstance(hook, Function):
+        yield ANYTHING
+        return
+    facts = hook.code.facts
+    names = [name for name, *_ in facts["params"]]
+    variables = [*names, *(variable for _, _, variable in facts.get("passes", ()))]
+    if "passes" in facts or "result" in facts:
+        yield from (_changed_by(hook, one, 0) for one in variables[: 1 if only_first else None])
+
+
+def _by_metaclass(metaclass: Value) -> Spelling:
+    if not isinstance(metaclass, ClassObject):
+        return ANYTHING
+    if records.is_transform(metaclass):
+        return NOTHING if metaclass.cls.unit.module.top == "pydantic" else ANYTHING
+    parts = []
+    for cls in classes.lineage(metaclass.cls):
+        if cls.origin == STDLIB:
+            continue
+        hooks = [hook for hook in _CREATION_HOOKS if hook in cls.facts["names"]]
+        if classes.bases(cls).doubt or (cls.unit.is_stub and hooks and not classes.twins(cls)):
+            return ANYTHING
+        parts += [part for hook in hooks for part in _by_hook(members.scoped_value(cls, hook))]
+        parts += [spellings.spelling(w[0], Scope(cls.unit)) for w in cls.facts.get("writes", ())]
+        parts.append(Spelling(frozenset(cls.facts.get("attributes", ()))))
+    return ANYTHING if ANYTHING in parts else spellings.merge(parts)
