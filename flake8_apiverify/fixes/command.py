@@ -14,7 +14,7 @@ from flake8_apiverify.notices import printable
 def fix(check: Callable[[], Report], runner: Runner, unsafe: bool) -> Report:
     """Fix what `check` reports, and give what it reports afterwards."""
     report = check()
-    changes = changes_for(report, runner.checker, runner.notices, unsafe)
+    changes = changes_for(report, runner.aside().checker, runner.notices, unsafe)
     written = [change for change in list(changes) if write(change, runner.notices)]
     if written:
         runner.refresh()
@@ -25,7 +25,7 @@ def fix(check: Callable[[], Report], runner: Runner, unsafe: bool) -> Report:
 
 def print_patch(check: Callable[[], Report], runner: Runner, unsafe: bool) -> Report:
     report = check()
-    changes = list(changes_for(report, runner.checker, runner.notices, unsafe))
+    changes = list(changes_for(report, runner.aside().checker, runner.notices, unsafe))
     for data in map(patch, changes):
         sys.stdout.buffer.write(_for_terminal(data) if sys.stdout.isatty() else data)
     sys.stdout.buffer.flush()

@@ -64,6 +64,8 @@ class Draft:
         if self.document.places:
             cell, line, shift, shown, _ = self.document.places[line - 1]
             if cell is not None:
+                if shift and "\n" in edit.text:
+                    raise CannotFix("a magic stands before the import")
                 return self._cells.spell(start, end, edit.text, cell)
             margin = shown[:shift]
         return Edit(start, end, edit.text.replace("\n", self._whole_lines.ending(line) + margin))

@@ -35,7 +35,10 @@ def is_fixable(finding: Finding, unsafe: bool) -> bool:
 def changes_for(
     report: Report, checker: Checker, notices: Notices, unsafe: bool
 ) -> Iterator[Change]:
-    """The new content of each file that can be improved. Nothing is written."""
+    """The new content of each file that can be improved. Nothing is written.
+
+    `checker` sees drafts that the user never will, so its own notices should go nowhere.
+    """
     seen = set()
     for file in report.files:
         findings = [one for one in file.findings if is_fixable(one, unsafe)]

@@ -18,7 +18,9 @@ _Import = cst.Import | cst.ImportFrom
 def reach(tree: Tree, use: cst.Attribute, module: str, name: str) -> tuple[str, list[Edit]]:
     """What to write in place of `use`, and the import that this needs, if any."""
     scope, root = tree.scope_of(use), dotted(use).partition(".")[0]
-    if module == "builtins" and _is_built_in(tree, scope, name.partition(".")[0]):
+    # After `case`, a bare name would be assigned to and not compared with.
+    may_be_bare = not isinstance(tree.parent(use), cst.MatchValue | cst.MatchMappingElement)
+    if module == "builtins" and may_be_bare and _is_built_in(tree, scope, name.partition(".")[0]):
         return name, []
     # Beside the import of the old owner, the new one runs under the same conditions.
     anchors = _imports_of(scope, root) if root else []
@@ -27,7 +29,7 @@ def reach(tree: Tree, use: cst.Attribute, module: str, name: str) -> tuple[str, 
     anchor = min(anchors, key=tree.start)
     target = f"{module}.{name}".rstrip(".")
     for local, meaning in _at_hand(tree, use, anchor):
-        if meaning in (module, target):
+        if meaning == module or (meaning == target and may_be_bare):
             return local + target.removeprefix(meaning), []
     local = _free_name(tree, scope, anchor, module)
     statement = f"import {module}" if local == module else f"import {module} as {local}"
@@ -79,7 +81,7 @@ def _at_hand(tree: Tree, use: cst.Attribute, anchor: _Import) -> Iterator[tuple[
 
 
 def _imports_in(block: cst.CSTNode) -> Iterator[_Import]:
-    for line in block.children:
+    for line in block.body if isinstance(block, cst.Module | cst.IndentedBlock) else ():
         if isinstance(line, cst.SimpleStatementLine):
             yield from (one for one in line.body if isinstance(one, _Import))
 

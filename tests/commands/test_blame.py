@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.hosts.sample import make_project, notebook
+from tests.index_server import IndexServer
 from tests.support import install, lay, run
 
 FAULTY = "import shop\n\ndef buy():\n    return shop.ordr('tea', 1)\n"
@@ -85,6 +86,18 @@ def test_a_change_of_requirements(repo):
         "from numpy==1.26.4 to numpy==2.0.0",
     )
     assert (new["cause"], new["commit"]["subject"]) == ("written", "Write more")
+
+
+def test_the_old_release_tells_what_used_to_work(repo, monkeypatch):
+    monkeypatch.setenv("APIVERIFY_CACHE_DIR", str(repo / ".venv/cache"))
+    code = "import shop\nshop.refund()\nshop.never_there()\n"
+    commit(repo, "Write", {"app.py": code, "requirements.txt": "shop<1\n"})
+    commit(repo, "Upgrade", {"requirements.txt": "shop==1.0\n"})
+    assert "shop<1: its old release could not be read" in run("apiverify", "blame", cwd=repo).stderr
+    with IndexServer() as index:
+        index.use(monkeypatch)
+        index.publish("shop", "0.9", {"shop/__init__.py": "def refund(): ...\n"})
+        assert subjects(repo) == ["Upgrade", "Write"]
 
 
 def test_a_lower_oldest_python(repo):

@@ -101,6 +101,10 @@ FIXED = {
         "\timport shop as s\n\tshop_stock.Shelf",
     ),
     "built-in": ("import shop\n(shop.float)(1)", "import shop\n(float)(1)"),
+    "built-in as a pattern": (
+        "import shop\nmatch 1:\n case shop.float: pass",
+        "import builtins\nimport shop\nmatch 1:\n case builtins.float: pass",
+    ),
     "built-in hidden": (
         "import shop\ndef f(float): shop.float",
         "import builtins\nimport shop\ndef f(float): builtins.float",
