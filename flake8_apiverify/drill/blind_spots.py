@@ -18,7 +18,7 @@ class BlindSpot(NamedTuple):
     cure: str = ""
 
 
-_ANNOTATE = "annotate the variable that holds it"
+_ANNOTATE = "annotate the variable or parameter that holds it"
 #: The first pattern that is found in the reason decides.
 _TABLE = (
     (
@@ -36,16 +36,25 @@ _TABLE = (
         "the object is declared as Any",
         f"{_ANNOTATE}, or install the library's stub package",
     ),
-    ("object's class is|only ever seen to be None", "the object's class is not known", _ANNOTATE),
+    (
+        "object's class is|only ever seen to be None|follows a name",
+        "the object's class is not known",
+        _ANNOTATE,
+    ),
     (
         "compiled and has no stub",
         "the module is compiled and has no stub",
         "install its stub package, or name it in `probe`",
     ),
     (
-        "offline|network|wheel|index|not been fetched",
+        "network is off|could not be fetched",
         "the required version is neither installed nor in the cache",
         "run `apiverify sync`, or install the requirements",
+    ),
+    (
+        "no wheel|no release|no configured index",
+        "the required version has no wheel to read",
+        "install it",
     ),
     (
         "not installed",
@@ -71,7 +80,7 @@ _TABLE = (
         "in your own functions, name the parameters in place of **kwargs",
     ),
     (
-        f"{ANY_NAME}|__getattr__|serves|comput|adds (attributes|modules)|as it (loads|runs)",
+        f"{ANY_NAME}|__getattr|serves|comput|adds (attributes|modules)|as it (loads|runs)",
         "the module or class makes names at run time",
         "",
     ),
@@ -84,6 +93,11 @@ _TABLE = (
         "subclass|mixed into|can stand for|stands for",
         "the object may be of another class, which may have the name",
         "annotate it with the exact class",
+    ),
+    (
+        "parameters are not known|does not show the constructor",
+        "the function's parameters are not known",
+        "annotate it with a Protocol in place of Callable, or install its stub package",
     ),
     ("patch|replaces|from outside", "other code patches the object", ""),
 )

@@ -14,6 +14,8 @@ Place = tuple[int, int]
 # They must not turn a real name into another real one, as `_text` would do to `read`.
 _ENDINGS = ("_in_bulk", "_or_skip", "_by_hint", "_twice_over")
 _KEYWORDS = ("retry_softly", "pretty_mode", "skip_if_odd", "safe_limits")
+#: The fields of nodes that hold conditions, caught errors, context managers, decorators and bases.
+_GOVERNING = ("test", "ifs", "guard", "type", "context_expr", "decorator_list", "bases")
 
 
 class Plant(NamedTuple):
@@ -25,12 +27,18 @@ class Plant(NamedTuple):
     insertion: str
     #: Where the invented name starts, from the start of the insertion.
     offset: int
+    #: It stands in a test, a decorator or the like, so it may change how other code is judged.
+    governs: bool = False
 
 
 def possible_plants(tree: ast.Module, text: str) -> list[Plant]:
     """One for each attribute that is read, each name that is imported from, and each call."""
     lines = text.split("\n")
-    return sorted(plant for node in _nodes(tree) for plant in _plants_at(node, lines))
+    return sorted(
+        plant._replace(governs=governs)
+        for node, governs in _nodes(tree)
+        for plant in _plants_at(node, lines)
+    )
 
 
 def planted(text: str, plants: Sequence[Plant]) -> tuple[str, dict[Place, Plant]]:
@@ -47,14 +55,19 @@ def planted(text: str, plants: Sequence[Plant]) -> tuple[str, dict[Place, Plant]
     return "\n".join(lines), places
 
 
-def _nodes(tree: ast.Module) -> Iterator[ast.AST]:
-    pending: list[ast.AST] = [tree]
+def _nodes(tree: ast.Module) -> Iterator[tuple[ast.AST, bool]]:
+    """Each node, and whether it governs other code."""
+    pending: list[tuple[ast.AST, bool]] = [(tree, False)]
     while pending:
-        node = pending.pop()
+        node, governs = pending.pop()
         # Before Python 3.12, positions within an f-string cannot be trusted.
-        if not isinstance(node, ast.JoinedStr):
-            yield node
-            pending.extend(ast.iter_child_nodes(node))
+        if isinstance(node, ast.JoinedStr):
+            continue
+        yield node, governs
+        for field, value in ast.iter_fields(node):
+            inner = governs or field in _GOVERNING or isinstance(node, ast.Compare)
+            children = value if isinstance(value, list) else [value]
+            pending.extend((child, inner) for child in children if isinstance(child, ast.AST))
 
 
 def _plants_at(node: ast.AST, lines: list[str]) -> Iterator[Plant]:
@@ -68,7 +81,7 @@ def _plants_at(node: ast.AST, lines: list[str]) -> Iterator[Plant]:
             if lines[line - 1].startswith(alias.name, column - 1) and alias.name != "*":
                 # Beside the real name, which the rest of the file still needs.
                 yield Plant(line, column, "name", f"{alias.name}{_any(_ENDINGS, line)}, ", 0)
-    elif isinstance(node, ast.Call):
+    elif isinstance(node, ast.Call) and getattr(node.func, "id", "") != "super":
         yield from _keyword_for(node, lines)
 
 

@@ -18,8 +18,10 @@ from flake8_apiverify.hosts.flake8_config import Flake8Config
 from flake8_apiverify.hosts.suppressions import Suppressions
 from flake8_apiverify.notices import Notices
 from flake8_apiverify.project import Project
-from flake8_apiverify.resolver.values import Unknown, arms
+from flake8_apiverify.resolver.signatures import Refused
+from flake8_apiverify.resolver.values import Absent, Unknown, arms
 from flake8_apiverify.resolver.verdicts import Verdict
+from flake8_apiverify.rules import finding_for
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
 
 OWN, STANDARD, UNKNOWN = "(this project)", "(standard library)", "(object of unknown class)"
@@ -40,12 +42,6 @@ class Outcome(NamedTuple):
     reason: str
     #: The line as its reader counts it, with the cell in a notebook.
     where: str = ""
-
-
-class _Sighting(NamedTuple):
-    finding: Finding | None
-    #: Nothing is known of the object, perhaps only because another plant stands before it.
-    may_be_hidden: bool
 
 
 class _MutedCache(Cache):
@@ -75,7 +71,9 @@ class Examiner:
             return problem
         self._cache.is_muted = True
         try:
-            return sorted(self._outcomes(trial))
+            # A plant in `if TYPE_CHECKING` would lay open the plants that this test guards.
+            groups = ([p for p in trial.plants if p.governs is kind] for kind in (False, True))
+            return sorted(outcome for group in groups for outcome in self._outcomes(trial, group))
         except Exception as error:
             if os.environ.get("APIVERIFY_DEBUG"):
                 raise
@@ -83,34 +81,36 @@ class Examiner:
         finally:
             self._cache.is_muted = False
 
-    def _outcomes(self, trial: Trial) -> Iterator[Outcome]:
-        """Plant all at once, then again those that another may have hidden, while that helps."""
+    def _outcomes(self, trial: Trial, waiting: Sequence[Plant]) -> Iterator[Outcome]:
+        """One plant may hide another, so each round plants again all that is not yet settled."""
         project = self._checker.projects.of(trial.path)
-        waiting = trial.plants
         while waiting:
-            text, places = planted(trial.text, waiting)
-            sightings = self._sightings(trial, text, places)
-            hidden = {plant for plant, seen in sightings.items() if seen.may_be_hidden}
-            # A plant on an unknown object hides nothing, as the real name gave nothing either.
-            waiting = sorted(hidden) if len(hidden) < len(sightings) else []
-            for plant in sightings.keys() - set(waiting):
-                finding = sightings[plant].finding
+            settled = self._round(trial, waiting)
+            waiting = [plant for plant in waiting if plant not in settled]
+            for plant, finding in settled.items():
                 package = _package(finding.scope, project) if finding else UNKNOWN
                 yield Outcome(plant, package, self._reason(finding, plant.kind, trial))
 
-    def _sightings(
-        self, trial: Trial, text: str, places: Mapping[Place, Plant]
-    ) -> dict[Plant, _Sighting]:
-        sightings = dict.fromkeys(places.values(), _Sighting(None, True))
+    def _round(self, trial: Trial, plants: Sequence[Plant]) -> dict[Plant, Finding | None]:
+        """Check the text with these plants, and give the findings on those that this settles."""
+        text, places = planted(trial.text, plants)
         world = self._checker.world_for(trial.path, text, trial.requires)
         with analysis.judging(world, os.path.abspath(trial.path), text) as judge:
-            for verdict in list(judge.verdicts()):
+            verdicts: dict[Plant, Verdict] = {}
+            for verdict in judge.verdicts():
                 for plant in _plants_judged_by(verdict, places):
-                    earlier = sightings[plant].finding
-                    if not (earlier and earlier.code in _CATCHING):
-                        (finding,) = analysis.findings_for([verdict], judge)
-                        sightings[plant] = _Sighting(finding, _is_on_unknown(verdict))
-        return sightings
+                    if plant not in verdicts or _refutes(verdict):
+                        verdicts[plant] = verdict
+            # A miss on an unknown object is settled last: it hides nothing, but may be hidden.
+            settled = (
+                [plant for plant, verdict in verdicts.items() if _refutes(verdict)]
+                or [plant for plant, verdict in verdicts.items() if not _is_on_unknown(verdict)]
+                or plants
+            )
+            return {
+                plant: finding_for(verdicts[plant], judge) if plant in verdicts else None
+                for plant in settled
+            }
 
     def _reason(self, finding: Finding | None, kind: Kind, trial: Trial) -> str:
         if finding is None:
@@ -135,15 +135,19 @@ def _plants_judged_by(verdict: Verdict, places: Mapping[Place, Plant]) -> Iterat
             yield plant
 
 
+def _refutes(verdict: Verdict) -> bool:
+    return isinstance(verdict.answer, Absent | Refused)
+
+
 def _is_on_unknown(verdict: Verdict) -> bool:
     owners = () if verdict.owner is None else arms(verdict.owner)
     return isinstance(verdict.answer, Unknown) and any(type(arm) is Unknown for arm in owners)
 
 
 def _package(scope: Scope, project: Project) -> str:
-    if scope.source:
+    if scope.version or scope.source == PROJECT:
         return {PROJECT: OWN, STDLIB: STANDARD}.get(scope.source, scope.package)
-    # A doubt names only the module that it comes from.
+    # With no release to go by, the scope names only a module.
     top = scope.package.partition(".")[0]
     if not top:
         return UNKNOWN
