@@ -36,6 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also read the code, for unknown imports and for scripts' own requirements",
     )
+    parser.add_argument(
+        "--history",
+        action="store_true",
+        help="also learn when the names of required packages came and went",
+    )
     settings.add_arguments(parser)
 
 
@@ -55,6 +60,8 @@ def run(arguments: argparse.Namespace, notices: Notices) -> int:
     required = project.requirements.all()
     wants = [want for one in required if (want := index.wanted(one, project.requirements))]
     met = len(required) - len(wants)
+    # First, so that the old releases that it reads do not push the required ones out of the cache.
+    failed = _learn(project, overrides, cache, notices) if arguments.history else set()
     options = project.requirements.index_options
     popular = [Want(name, options=options) for name in catalog.popular(arguments.popular)]
     wheels, unavailable = _fetch_all(index, project, wants, popular)
@@ -66,7 +73,7 @@ def run(arguments: argparse.Namespace, notices: Notices) -> int:
     if evicted := {wheel.name for wheel in wheels if wheel.archive not in kept}:
         notices.extend(("does not fit in the cache; raise cache-size", name) for name in evicted)
     print(f"{len(kept)} in the cache, {met} installed, {len(unavailable | evicted)} unavailable")
-    return 2 if index.failed or evicted else 0
+    return 2 if index.failed or failed or evicted else 0
 
 
 def _fetch_all(
@@ -102,6 +109,28 @@ def _scan(project: Project, overrides: dict[str, object], notices: Notices) -> s
         except Unreadable as cause:
             notices.add(f"not read: {cause}", os.path.relpath(path, project.root))
     return set(checker.index_for(checker.projects.of(project.root)).failed)
+
+
+def _learn(
+    project: Project, overrides: dict[str, object], cache: Cache, notices: Notices
+) -> set[str]:
+    """Learn the history that is not bundled, and return the names that failed."""
+    from flake8_apiverify.history import learning, timelines
+
+    reader = learning.Reader(overrides, project.root, notices)
+    # A lock also lists dependencies of dependencies, which the project's code does not call.
+    declared = {catalog.canonical(line.name) for line in project.requirements.lines()}
+    required = (one for one in project.requirements.all() if one.from_index)
+    wanted = [one for one in required if one.key in (declared or {one.key})]
+    wanted = [one for one in wanted if not timelines.bundled(one.key)]
+    learnt = 0
+    for one in tqdm(wanted, "learning", unit=" packages", disable=None, leave=False):
+        table = learning.learn(reader, learning.Library(one.name))
+        if table and one.name not in reader.index.failed:
+            timelines.keep(cache, one.key, table)
+            learnt += 1
+    print(f"history learnt for {learnt} of {len(wanted)}")
+    return reader.index.failed
 
 
 def _each(work: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[T, R]]:

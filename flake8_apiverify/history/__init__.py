@@ -41,7 +41,10 @@ class History:
         read = timelines.bundled(PYTHON)
         for symbol in symbols:
             change = curated.explain(PYTHON, target, symbol)
-            change = change or (read.explain(target, symbol) if read else None)
+            if not change and read and read.events(symbol):
+                if not read.is_too_new(target, symbol):
+                    return None
+                change = read.explain(target, symbol)
             # One that the target had lost is back, or we would not be asked.
             if (change := change or _by_typeshed(target, symbol)) and change.kind == ADDED:
                 return change

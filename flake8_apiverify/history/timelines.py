@@ -2,7 +2,8 @@
 
 A table has the `releases` that were read, the `changes` of each owner, and `replacements` by
 symbol. Changes are words such as `append-2.0` (removed), `map+2.1` (added) and `parse+1.30..1.40`
-(1.30 lacks it and 1.40 has it). They stay text until asked for, which keeps loading quick.
+(1.30 lacks it and 1.40 has it). `^` for `+` says that a subclass had it before. The words stay text
+until asked for, which keeps loading quick.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import json
 import os
 import re
 from functools import cache
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, cast
 
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.findings import Hop
@@ -26,7 +27,7 @@ from flake8_apiverify.history.changes import (
 )
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "history")
-_WORD = re.compile(r"(\w+)([+-])(?:(\d+\.\d+)\.\.)?(\d+\.\d+)")
+_WORD = re.compile(r"(\w+)([-+^])(?:(\d+\.\d+)\.\.)?(\d+\.\d+)")
 
 
 class Table(TypedDict):
@@ -40,9 +41,11 @@ class Event(NamedTuple):
     version: str
     #: The last release known to be otherwise, unless that is the one just before.
     after: str = ""
+    #: A class gained what one of its subclasses had already.
+    is_promotion: bool = False
 
     def word(self, name: str) -> str:
-        sign = "+" if self.kind == ADDED else "-"
+        sign = "-" if self.kind == REMOVED else "^" if self.is_promotion else "+"
         return f"{name}{sign}{self.after}{'..' * bool(self.after)}{self.version}"
 
 
@@ -57,7 +60,7 @@ class Timelines:
         if owner not in self._events:
             events = self._events[owner] = {}
             for one, sign, after, version in _WORD.findall(self.table["changes"].get(owner, "")):
-                event = Event(ADDED if sign == "+" else REMOVED, version, after)
+                event = Event(REMOVED if sign == "-" else ADDED, version, after, sign == "^")
                 events.setdefault(one, []).append(event)
         return self._events[owner].get(name, [])
 
@@ -80,6 +83,14 @@ class Timelines:
             if event.after and numbers(event.after) < version[:2]:
                 return self._change(event, symbol)._replace(version=minor(version))
         return None
+
+    def is_too_new(self, version: Version, symbol: str) -> bool:
+        """Whether that version surely lacks it, where nothing but history can tell."""
+        event = next((e for e in self.events(symbol) if numbers(e.version) > version), None)
+        # After a promotion, the object may be of the subclass that has had it all along.
+        if event is None or event.kind != ADDED or event.is_promotion:
+            return False
+        return not event.after or version <= numbers(event.after)
 
     def _change(self, event: Event, symbol: str) -> Change:
         releases = self.table["releases"]
@@ -109,11 +120,12 @@ def bundled(package: str) -> Timelines | None:
 
 
 def learnt(cache: Cache, package: str) -> Timelines | None:
-    match cache.get(_key(package)):
+    table: Any = cache.get(_key(package))
+    match table:
         case {"releases": [*releases], "changes": {**changes}, "replacements": {**others}} if all(
             isinstance(text, str) for text in (*releases, *changes.values(), *others.values())
         ):
-            return Timelines(Table(releases=releases, changes=changes, replacements=others))
+            return Timelines(cast(Table, table))
     return None
 
 

@@ -8,15 +8,18 @@ pandas:read_csv(squeeze)    a keyword of a function; a constructor goes by its c
 from __future__ import annotations
 
 import json
+from itertools import chain
 
 from flake8_apiverify.history import Change
 from flake8_apiverify.resolver import classes
 from flake8_apiverify.resolver.values import (
+    NONE,
     CallableType,
     ClassObject,
     Function,
     Instance,
     Super,
+    Union,
     Value,
     arms,
 )
@@ -27,6 +30,10 @@ from flake8_apiverify.sources.finder import PROJECT
 Symbols = list[tuple[Module, str]]
 
 
+class _Alternatives(Symbols):
+    """The keys of several classes, of which the object is only one."""
+
+
 def of_class(cls: Class) -> str:
     return f"{cls.unit.module.top}:{cls.qualname}"
 
@@ -34,16 +41,23 @@ def of_class(cls: Class) -> str:
 def of_member(owner: Value, name: str) -> Symbols:
     if isinstance(owner, Module):
         return [(owner, f"{owner.name}.{name}")]
-    return [(cls.unit.module, f"{of_class(cls)}.{name}") for cls in _classes(owner)]
+    keys = [(cls.unit.module, f"{of_class(cls)}.{name}") for cls in _classes(owner)]
+    return _Alternatives(keys) if len(_own_classes(owner)) > 1 else keys
 
 
 def of_keyword(callee: Value, keyword: str) -> Symbols:
-    return [(module, f"{key}({keyword})") for module, key in of_callee(callee)]
+    keys = of_callee(callee)
+    return type(keys)((module, f"{key}({keyword})") for module, key in keys)
 
 
 def of_callee(callee: Value) -> Symbols:
     if isinstance(callee, CallableType) and callee.like:
         return of_callee(callee.like)
+    if isinstance(callee, Union):
+        keys = [of_callee(arm) for arm in callee.arms if arm != NONE]
+        # Branches for platforms or versions often define one function twice.
+        distinct = dict.fromkeys(chain.from_iterable(keys))
+        return list(distinct) if all(one == keys[0] for one in keys) else _Alternatives(distinct)
     if isinstance(callee, Instance):
         return of_member(callee, "__call__")
     if not isinstance(callee, Function):
@@ -56,9 +70,12 @@ def of_callee(callee: Value) -> Symbols:
 
 
 def _classes(owner: Value) -> list[Class]:
-    found = [arm.receiver if isinstance(arm, Super) else arm for arm in arms(owner)]
-    known = [one.cls for one in found if isinstance(one, (Instance, ClassObject))]
-    return [cls for one in known for cls in classes.mro(one)[:-1]]
+    return [cls for one in _own_classes(owner) for cls in classes.mro(one)[:-1]]
+
+
+def _own_classes(owner: Value) -> list[Class]:
+    found = (arm.receiver if isinstance(arm, Super) else arm for arm in arms(owner))
+    return list(dict.fromkeys(one.cls for one in found if isinstance(one, (Instance, ClassObject))))
 
 
 def _by_release(symbols: Symbols) -> list[tuple[Module, list[str]]]:
@@ -80,6 +97,8 @@ def explain_absence(symbols: Symbols) -> tuple[Module, Change] | None:
 
 def too_new(symbols: Symbols) -> tuple[Module, Change] | None:
     """When the standard library gained it, if that was after the project's oldest Python."""
+    if isinstance(symbols, _Alternatives):
+        return None  # Another of them may always have had it, as `float` has `is_integer`.
     for module, keys in _by_release(symbols):
         world = module.world
         if module.release.key == "python":

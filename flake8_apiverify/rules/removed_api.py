@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from flake8_apiverify.findings import Finding, Status
+from flake8_apiverify.history import Change
 from flake8_apiverify.resolver.judge import Judge
 from flake8_apiverify.resolver.signatures import Refused
 from flake8_apiverify.resolver.verdicts import Verdict
+from flake8_apiverify.resolver.world import Module
 from flake8_apiverify.rules import suggestions, wording
 from flake8_apiverify.rules.evidence import finding
 from flake8_apiverify.rules.unknown_argument import for_keyword
@@ -16,10 +18,16 @@ def removed_api(verdict: Verdict, judge: Judge) -> Finding | None:
     if not change or not home or change.kind != "removed":
         return None
     release = home.release
-    message = f"{subject_of(verdict)} was removed in {release.name} {change.version} (checked {release.version})"
+    message = f"{claim(verdict, change, home)} (checked {release.version})"
     return finding(
         verdict, judge, "API003", Status.REMOVED_API, message, **advice_for(verdict)._asdict()
     )
+
+
+def claim(verdict: Verdict, change: Change, home: Module) -> str:
+    """As in "'DataFrame.append' was removed in pandas 2.0"."""
+    when = "in" if change.is_exact else "in or before"
+    return f"{subject_of(verdict)} was {change.kind} {when} {home.release.name} {change.version}"
 
 
 def subject_of(verdict: Verdict) -> str:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from flake8_apiverify.findings import Finding, Hop, Status
+from flake8_apiverify.history.changes import numbers
 from flake8_apiverify.resolver.judge import Judge
 from flake8_apiverify.resolver.verdicts import Verdict
 from flake8_apiverify.rules import wording
 from flake8_apiverify.rules.evidence import finding
-from flake8_apiverify.rules.removed_api import subject_of
+from flake8_apiverify.rules.removed_api import claim
 
 
 def version_mismatch(verdict: Verdict, judge: Judge) -> Finding | None:
@@ -15,11 +16,11 @@ def version_mismatch(verdict: Verdict, judge: Judge) -> Finding | None:
     if not change or not home:
         return None
     release, target = home.release, "{}.{}".format(*judge.world.target)
-    message = f"{subject_of(verdict)} was added in {release.name} {change.version}"
+    message = claim(verdict, change, home)
     hops = []
     if release.key != "python":
         message += f"; the project uses {wording.release_of(home)}"
-    elif _numbers(change.version) > judge.world.target:
+    elif numbers(change.version) > judge.world.target:
         message += f"; the project supports {target}"
         hops.append(
             Hop("requirement", f"the oldest Python is {target}: {judge.world.project.target_why}")
@@ -30,7 +31,3 @@ def version_mismatch(verdict: Verdict, judge: Judge) -> Finding | None:
     return finding(
         verdict, judge, "API005", Status.API_VERSION_MISMATCH, message, suggestion=advice, hops=hops
     )
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))
