@@ -32,8 +32,17 @@ NO_ENVIRONMENT = (
 
 
 class Projects:
-    def __init__(self, overrides: Mapping[str, object], cache: Cache, notices: Notices) -> None:
+    """With `python`, every project is taken to run on that version and on no older one."""
+
+    def __init__(
+        self,
+        overrides: Mapping[str, object],
+        cache: Cache,
+        notices: Notices,
+        python: pythons.Version | None = None,
+    ) -> None:
         self._overrides = dict(overrides)
+        self._python = python
         self._cache = cache
         self._notices = notices
         self._by_root: dict[str, Project] = {}
@@ -48,6 +57,8 @@ class Projects:
             root = boundary.find_root(folder, self._boundaries)
             if root not in self._by_root:
                 self._by_root[root] = Project(root, self._overrides, self._cache, self._notices)
+                if self._python:
+                    self._by_root[root].assume(self._python)
             self._by_folder[folder] = self._by_root[root]
         return self._by_folder[folder]
 
@@ -77,6 +88,11 @@ class Project:
         self.python, self.python_why = self._python()
         self.target_version, self.target_why = self._target()
         self._forget_tree()
+
+    def assume(self, python: pythons.Version) -> None:
+        """Only for a new project. Stubs start at 3.10, so history judges an older Python."""
+        self.python, self.target_version = max(python, (3, 10)), python
+        self.python_why = self.target_why = "assumed for this run"
 
     def refresh(self) -> bool:
         """Look at the tree afresh from now on, and tell whether all else is still true."""

@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+from flake8_apiverify.cli import main
+from tests.index_server import IndexServer
+from tests.support import install, lay, make_environment
+
+RELEASES = {
+    "1.0": "def order(tip=0): ...\n_till = 1",
+    "2.0": "def order(tip=0): ...\ndef refund(): ...\n_till = 1",
+    "3.0": "def order(): ...\ndef refund(): ...",
+}
+APP = "import shop\nshop.order(tip=1)\nshop.refund()\nshop.invented()\nshop._till\n"
+
+
+@pytest.fixture(autouse=True)
+def server(tmp_path, monkeypatch, isolated):
+    site = make_environment(lay(tmp_path, {"pyproject.toml": "", "app.py": APP}) / ".venv")
+    install(site, "shop", "2.0", {"shop.py": RELEASES["2.0"]})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("APIVERIFY_CACHE_DIR", str(tmp_path / ".cache"))
+    with IndexServer() as server:
+        server.use(monkeypatch)
+        for version, text in RELEASES.items():
+            server.publish("shop", version, {"shop.py": text})
+        yield server
+
+
+@pytest.fixture
+def upgrade(capsys):
+    def run(*words):
+        status = main(["upgrade", *words])
+        out, err = capsys.readouterr()
+        return status, [(int(x.split(":")[1]), x.split()[1]) for x in out.splitlines()], err
+
+    return run
+
+
+def test_lists_only_what_would_newly_break(upgrade, tmp_path):
+    summary = "apiverify: 2 lines found that would newly break with shop 3.0\n"
+    assert upgrade("shop==3.0") == (1, [(2, "API006"), (5, "API001")], summary)
+    assert next(tmp_path.glob(".venv/**/shop.py")).read_text() == RELEASES["2.0"]
+
+
+def test_a_lower_version(upgrade):
+    assert upgrade("Shop<2")[:2] == (1, [(3, "API001")])
+
+
+def test_the_same_version(upgrade):
+    summary = "apiverify: no line found that would newly break with shop 2.0\n"
+    assert upgrade("shop==2.*") == (0, [], summary)
+
+
+def test_paths_and_noqa(upgrade, tmp_path):
+    lay(tmp_path, {"other.py": "import shop\nshop.refund()  # noqa: API001\nshop.refund()\n"})
+    assert upgrade("shop==1.0", "other.py")[:2] == (1, [(3, "API001")])
+
+
+def test_json(capsys):
+    main(["upgrade", "--format", "json", "shop==1.0"])
+    [finding] = json.loads(capsys.readouterr().out)["findings"]
+    assert finding["symbol"] == "shop.refund"
+
+
+def test_offline_after_one_run(upgrade, server):
+    online = upgrade("shop==3.0")
+    server.stop()
+    assert upgrade("--offline", "shop==3.0") == online
+
+
+def test_a_pinned_pandas(upgrade, server, tmp_path):
+    server.publish("pandas", "1.5.3", {"pandas.py": "class DataFrame:\n    def append(self): ..."})
+    server.publish("pandas", "3.1.0", {"pandas.py": "class DataFrame: ..."})
+    code = "import pandas as pd\npd.DataFrame().append()\n"
+    lay(tmp_path, {"requirements.txt": "pandas==1.5.3", "app.py": code})
+    assert main(["check"]) == 0
+    assert upgrade("pandas==3.1")[:2] == (1, [(2, "API003")])
+
+
+def test_a_higher_python(upgrade, tmp_path):
+    lay(tmp_path, {"app.py": "import sre_parse\nimport os\nos.getcwd()\nos.invented\n"})
+    assert upgrade("python==3.15")[:2] == (1, [(1, "API003")])
+
+
+@pytest.mark.parametrize(("python", "lines"), [("3.10", [1]), ("3.9", [1, 2])])
+@pytest.mark.parametrize("oldest", ["3.9", "3.11"])
+def test_a_lower_python(upgrade, tmp_path, oldest, python, lines):
+    code = "import tomllib\nfrom itertools import pairwise\n"
+    lay(tmp_path, {"app.py": code, "pyproject.toml": f'[project]\nrequires-python = ">={oldest}"'})
+    assert upgrade(f"python=={python}")[:2] == (1, [(line, "API005") for line in lines])
+
+
+REFUSED = {
+    "shop": "name a version to check against",
+    "shop=3": "'shop=3' is neither a path nor a version",
+    "shop==1.0 shop==3.0": "shop is given twice",
+    "shop==9": "no release on the index fits",
+    "python==2.7": "give one of python==3.9 to",
+    "python>=3.12": "give one of python==3.9 to",
+    "shop==1.0 absent.py": "absent.py: there is no such file",
+}
+
+
+@pytest.mark.parametrize(("words", "cause"), REFUSED.items())
+def test_refusals(upgrade, words, cause):
+    status, found, err = upgrade(*words.split())
+    assert (status, found) == (2, []) and cause in err
+
+
+def test_an_index_that_refuses_is_no_good_news(upgrade, server):
+    server.faults["/simple"] = 403
+    status, _, err = upgrade("shop==3.0")
+    assert status == 2 and "nothing was checked" in err and "newly break" not in err
