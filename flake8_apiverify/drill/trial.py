@@ -101,10 +101,10 @@ class Examiner:
                 for plant in _plants_judged_by(verdict, places):
                     if plant not in verdicts or _refutes(verdict):
                         verdicts[plant] = verdict
-            # A miss on an unknown object is settled last: it hides nothing, but may be hidden.
+            # A missed keyword hides nothing. Nor does a name on an object that is unknown anyway.
             settled = (
                 [plant for plant, verdict in verdicts.items() if _refutes(verdict)]
-                or [plant for plant, verdict in verdicts.items() if not _is_on_unknown(verdict)]
+                or [plant for plant, verdict in verdicts.items() if _may_hide(verdict)]
                 or plants
             )
             return {
@@ -139,9 +139,9 @@ def _refutes(verdict: Verdict) -> bool:
     return isinstance(verdict.answer, Absent | Refused)
 
 
-def _is_on_unknown(verdict: Verdict) -> bool:
+def _may_hide(verdict: Verdict) -> bool:
     owners = () if verdict.owner is None else arms(verdict.owner)
-    return isinstance(verdict.answer, Unknown) and any(type(arm) is Unknown for arm in owners)
+    return verdict.use.kind != "call" and not all(type(arm) is Unknown for arm in owners)
 
 
 def _package(scope: Scope, project: Project) -> str:
