@@ -58,7 +58,7 @@ def members_in(checker, draft):
 
 
 def trial(checker, draft, offset, name, typo):
-    """The outcomes that hold, of "reported", "suggested", "restored" and "miswritten"."""
+    """The outcomes that hold, of "reported", "suggested", "restored" and "fixed otherwise"."""
     faulty = draft.edited([Edit(offset, offset + len(name), typo)])
     line, column = faulty.lines.place(offset)
     findings = checker.check(faulty.path, faulty.text).findings
@@ -69,7 +69,7 @@ def trial(checker, draft, offset, name, typo):
     if is_fixable(finding, unsafe=True):
         mended = mend(checker, faulty, [finding])
         if mended.fixed:
-            outcomes.append("restored" if mended.data == draft.data else "miswritten")
+            outcomes.append("restored" if mended.data == draft.data else "fixed otherwise")
     return outcomes
 
 

@@ -52,7 +52,7 @@ def related(name: str, candidates: Iterable[str]) -> list[str]:
     groups = (
         [one for one in names if word.rstrip("s") in (w.rstrip("s") for w in words(one))]
         for word in reversed(words(name))
-        if len(word) > 3 and not _is_filler(word)
+        if len(word) > 3 and word not in ("from", "into") and not _is_filler(word)
     )
     return min((group for group in groups if 0 < len(group) <= _RARE), key=len, default=[])
 
