@@ -31,33 +31,33 @@ LIBRARIES = [
     Library("pandas", "0.24", 20),
     Library("scikit-learn", "0.19", 20),
     Library("pillow", "6.2", 14),
-    Library("pydantic", "1.8", 8, ("pydantic.v1", "pydantic.mypy")),
-    Library("sqlalchemy", "1.3"),
     Library("flask", "0.12"),
-    Library("werkzeug", "0.15"),
     Library("jinja2", "2.10"),
     Library("markupsafe"),
-    Library("django", "1.11", 13, ("django.conf.locale", "django.contrib.gis")),
-    Library("httpx", "0.18"),
-    Library("networkx", "1.11", 8),
-    Library("langchain", "0.0", 8),
-    Library("openai", "0.28", 8, ("openai.types",)),
-    Library("polars", "0.16", 8),
-    Library("scipy", "1.2", 11),
-    Library("matplotlib", "3.1", 10, ("matplotlib.backends", "matplotlib.testing")),
-    Library("fastapi", "0.65", 12),
-    Library("starlette", "0.14", 14),
-    Library("requests", "2.18", 6),
-    Library("urllib3", "1.25"),
-    Library("aiohttp", "3.6"),
-    Library("click", "7.0"),
-    Library("pytest", "4.6", 12),
-    Library("redis", "2.10", 12),
-    Library("pyyaml", "3.13"),
-    Library("attrs", "19.3", 10),
-    Library("langchain-core", "0.1", 8),
-    Library("anthropic", "0.2", 7, ("anthropic.types",)),
-    Library("setuptools", "57.5", 8),
+    Library("httpx", "0.18", 8),
+    Library("pydantic", "1.8", 6, ("pydantic.v1", "pydantic.mypy")),
+    Library("sqlalchemy", "1.3", 4, ("sqlalchemy.testing",)),
+    Library("django", "2.2", 9, ("django.conf.locale", "django.contrib.gis", "django.db.backends")),
+    Library("networkx", "1.11", 6),
+    Library("langchain", "0.0", 5),
+    Library("openai", "0.28", 5, ("openai.types",)),
+    Library("polars", "0.16", 6),
+    Library("scipy", "1.2", 7),
+    Library("werkzeug", "0.15", 9),
+    Library("urllib3", "1.25", 6),
+    Library("redis", "2.10", 6),
+    Library("matplotlib", "3.1", 6, ("matplotlib.backends", "matplotlib.testing")),
+    Library("starlette", "0.14", 8),
+    Library("fastapi", "0.65", 6),
+    Library("requests", "2.18", 5),
+    Library("click", "7.0", 8),
+    Library("pyyaml", "3.13", 6),
+    Library("attrs", "19.3", 6),
+    Library("aiohttp", "3.6", 5),
+    Library("pytest", "4.6", 7),
+    Library("langchain-core", "0.1", 5),
+    Library("anthropic", "0.2", 5, ("anthropic.types",)),
+    Library("setuptools", "57.5", 5),
 ]
 #: No part of Python's interface.
 UNLISTED = {"test", "sitecustomize", "typing_extensions", "xxlimited", "xxlimited_35", "xxsubtype"}
@@ -189,10 +189,9 @@ def discount_stubs(inventory, answers, baseline):
 
 
 def add_testimony(inventory, answers, known):
-    """What an interpreter has is there, whatever the stubs say."""
-    for owner in inventory.owners.keys() - answers.keys():
-        # Stubs are often wrong about which keywords compiled code takes.
-        inventory.owners[owner].is_closed &= not owner.endswith("()")
+    """What an interpreter has is there, and where it cannot tell, stubs alone refute nothing."""
+    for owner in inventory.owners.keys() - answers.keys() - {""}:
+        inventory.owners[owner].is_closed = False
     for owner, (names, _) in answers.items():
         if namespace := inventory.owners.get(owner):
             namespace.others.update(names)

@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, pairwise
 
 from flake8_apiverify.history.changes import REMOVED, join, minor, numbers, split
 from flake8_apiverify.history.learning.comparison import Events
@@ -42,8 +42,12 @@ def replacements(readings: Sequence[Reading], events: Events) -> dict[str, str]:
     found: dict[str, str] = {}
     for earlier, later in pairwise(readings):
         lost = _lost_in(later.inventory, events)
-        texts = [*_messages(earlier), *_messages(later)] if lost else []
-        for subject, candidate in (pair for text in texts for pair in _mentions(text)):
+        if not lost:
+            continue
+        functions = {subject.partition("(")[0] for subject in lost}
+        warned = (p for text in _texts(earlier, b"eprecat") for p in _warnings(text, functions))
+        tabled = (pair for text in _texts(later, b"expired") for pair in _entries(text))
+        for subject, candidate in chain(warned, tabled):
             for owner, name in lost.get(subject, ()):
                 if replacement := _resolved(later.inventory, owner, candidate):
                     found.setdefault(join(owner, name), replacement)
@@ -60,26 +64,30 @@ def _lost_in(inventory: Inventory, events: Events) -> dict[str, list[tuple[str, 
     return lost
 
 
-def _messages(reading: Reading) -> Iterator[str]:
+def _texts(reading: Reading, word: bytes) -> Iterator[str]:
     for path in files.walk(reading.wheel.archive):
         try:
-            text = "" if f"{os.sep}tests{os.sep}" in path else files.read(path)
+            data = b"" if f"{os.sep}tests{os.sep}" in path else files.read_bytes(path)
         except Unreadable:
             continue
-        if "eprecat" in text or "expired" in text:
-            yield text
+        if word in data:
+            yield data.decode("utf-8", "replace").replace("\r\n", "\n")
 
 
-def _mentions(text: str) -> Iterator[tuple[str, str]]:
-    """Each name that the text retires, with what it offers in its place."""
-    for name, message in _ENTRY.findall(text) if "nstead" in text else ():
+def _entries(text: str) -> Iterator[tuple[str, str]]:
+    """From a table of names, each with the message that its `__getattr__` gives."""
+    for name, message in _ENTRY.findall(text):
         yield from ((name, offer) for offer in _INSTEAD.findall(message)[:1])
+
+
+def _warnings(text: str, functions: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each of these functions or of their keywords that is retired, with what replaces it."""
     for subject, block in _definitions(text):
-        if "eprecat" not in block and "renam" not in block:
+        function = subject.removesuffix(".__init__")
+        if function not in functions:
             continue
         # Join the lines of a docstring, and the pieces of a string.
         prose = re.sub(r"""["']\s*\n\s*f?["']|\s*\n\s*""", _joint, block)
-        function = subject.removesuffix(".__init__")
         for pattern in _RENAMED:
             yield from ((f"{function}({old})", new) for old, new in pattern.findall(prose))
         if offer := _offer(prose):
