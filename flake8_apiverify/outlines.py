@@ -18,11 +18,13 @@ from flake8_apiverify.text import Unreadable
 
 # Each pattern starts with a literal, which `re` finds fast. `re` compiles them on first use.
 _CLASS = r"class (\w+) *(?:\[[^\]]*\])? *(?::|\(((?:[^()]|\([^()]*\)){0,2000}))"
-_ALIAS = r"\n([_A-Z]\w*)(?:: [\w.]+)? = ([\w.]+)(?:\[.*)?(?=\n)"
+_ALIAS = r"\n[ \t]*(\w+)(?:: [\w.]+)? = ((?:\w+\.)*_*[A-Z]\w*[a-z]\w*)(?=\[| *#|\n)"
 _RENAMED = r" as (_*[A-Z]\w*)"
 _ASSIGNED = r"(?=(?:, *[\w.]+)*\)? *(?::[^=\n]*)?=[^=])"
 _STORED = (
     rf"\.(?<!self\.)(\w+){_ASSIGNED}",
+    r"for [\w.]+\.(\w+) in",
+    r" as [\w.]+\.(\w+)",
     r"""setattr\([^,]*,\s*["'](\w+)["']""",
     r"""__dict__\[["'](\w+)["']\] *=""",
 )
@@ -40,6 +42,7 @@ _REGISTERED = (
     r"""register\w*\(\s*(?:name=)?["'](\w+)["']""",
     r"""["'.](\w+)["'](?=(?:[^()]|\([^()]*\)){0,200}(?:create=True|raising=False))""",
 )
+_MAKES_CLASSES = r"type(?<![\w.]type)\((?:\w+\)\()?\s*[^(),]+,\s*[^),]+,"
 _SPELT = (r'"(\w+)(?=")', r"'(\w+)(?=')", r" (\w+)=", r"\((\w+)=")
 _SETTER = r"""setattr\(\s*([\w.]+)[^,]*,\s*(?!["']\w+["'],)"""
 
@@ -72,12 +75,15 @@ def skim(text: str) -> Outline:
         if old != [match[1]]:
             classes.append([match[1], old])
     creates = "create=True" in text or "raising=False" in text
+    registered = list(_REGISTERED if creates else _REGISTERED[:1])
+    if re.search(_MAKES_CLASSES, text):
+        registered.append(r"""["'](\w+)["'](?::|\] =)""")
     return Outline(
         classes,
         words(_STORED),
         words(_DEFINED),
         words(_MENTIONED),
-        words(_REGISTERED if creates else _REGISTERED[:1]),
+        words(registered),
         words(_SPELT),
         _spaced(owner.rpartition(".")[2] for owner in re.findall(_SETTER, text)),
     )

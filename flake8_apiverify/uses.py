@@ -8,6 +8,7 @@ from flake8_apiverify.paths import Path
 
 # The failures that a guard can expect, as bits.
 MISSING_IMPORT, MISSING_NAME, BAD_CALL = 1, 2, 4
+ANY_FAILURE = MISSING_IMPORT | MISSING_NAME | BAD_CALL
 
 
 class Use(NamedTuple):

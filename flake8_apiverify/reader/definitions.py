@@ -11,16 +11,19 @@ import libcst as cst
 from flake8_apiverify.paths import UNKNOWN, Path
 from flake8_apiverify.reader.expressions import ExpressionReader, parameters
 from flake8_apiverify.reader.spelling import failures_swallowed_by, identifier, key_of, last_name
-from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME
+from flake8_apiverify.uses import ANY_FAILURE
 
 _CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 #: Test decorators, and the outcome of their condition under which the test runs.
 _RUNS_IF = {"skipif": False, "skipIf": False, "skipUnless": True}
-_NEVER_PASSES = frozenset({"skip", "xfail", "expectedFailure"})
+_MAY_NOT_RUN = ("skip", "xfail", "expectedfailure", "requires", "needs", "only")
 
 
 class DefinitionReader(ExpressionReader, ABC):
-    _lazy_annotations = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._lazy_annotations = False
+        self._marks: dict[str, cst.BaseExpression] = {}
 
     @abstractmethod
     def block(self, statements: Sequence[cst.CSTNode]) -> bool:
@@ -62,7 +65,7 @@ class DefinitionReader(ExpressionReader, ABC):
             self.note("special", node.name, ["class", around.qualname], name)
         owner = self.owner
         with self.guard_kept():
-            self._decorators(node.decorators)
+            self._decorators(node)
             self.values(param.default for param in parameters(node.params))
             held = self._parameters(node)
             if node.returns:
@@ -96,14 +99,14 @@ class DefinitionReader(ExpressionReader, ABC):
         marks = {last_name(decorator.decorator) for decorator in node.decorators}
         if "classmethod" in marks or node.name.value in _CLASS_METHODS:
             return ["cls", self.flow.scope.qualname]
-        if param == "self" and "staticmethod" not in marks:
+        if param == "self" and not any("static" in mark or "class" in mark for mark in marks):
             return ["self", self.flow.scope.qualname]
         return UNKNOWN
 
     def class_(self, node: cst.ClassDef) -> None:
         qualname = self._qualify(identifier(node.name))
         with self.guard_kept():
-            self._decorators(node.decorators)
+            self._decorators(node)
             self.values(argument.value for argument in (*node.bases, *node.keywords))
             with self.flow.inside("class", qualname):
                 for one in _type_parameters(node):
@@ -115,17 +118,29 @@ class DefinitionReader(ExpressionReader, ABC):
         prefix = self.flow.scope.qualname
         return f"{prefix}.{name}" if prefix else name
 
-    def _decorators(self, decorators: Sequence[cst.Decorator]) -> None:
+    def _decorators(self, node: cst.FunctionDef | cst.ClassDef) -> None:
         """Read them, and enter the guards of those that skip a test or expect it to fail."""
-        for node in (decorator.decorator for decorator in decorators):
-            self.callee(node)
-            name = last_name(node)
-            if name in _RUNS_IF and isinstance(node, cst.Call) and node.args:
-                self.enter_guard("test", self.seen[id(node.args[0].value)], _RUNS_IF[name])
-            elif name in _NEVER_PASSES:
-                self.enter_guard("catch", MISSING_IMPORT | MISSING_NAME | BAD_CALL)
-            elif expected := failures_swallowed_by(node):
-                self.enter_guard("catch", expected)
+        is_test = node.name.value.lower().startswith("test")
+        for mark in (decorator.decorator for decorator in node.decorators):
+            self.callee(mark)
+            self._enter_mark(self._marks.get(key_of(mark), mark), is_test)
+
+    def note_marks(self, variable: str, value: cst.BaseExpression) -> None:
+        """pytest's marks can be kept in a variable, and `pytestmark` applies to all below it."""
+        if variable == "pytestmark":
+            for mark in [one.value for one in getattr(value, "elements", ())] or [value]:
+                self._enter_mark(self._marks.get(key_of(mark), mark), is_test=True)
+        elif last_name(value) in _RUNS_IF:
+            self._marks[variable] = value
+
+    def _enter_mark(self, mark: cst.BaseExpression, is_test: bool) -> None:
+        name = last_name(mark)
+        if name in _RUNS_IF and isinstance(mark, cst.Call) and mark.args:
+            self.enter_guard("test", self.seen[id(mark.args[0].value)], _RUNS_IF[name])
+        elif is_test and any(word in name.lower() for word in _MAY_NOT_RUN):
+            self.enter_guard("catch", ANY_FAILURE)
+        elif expected := failures_swallowed_by(mark):
+            self.enter_guard("catch", expected)
 
 
 def _type_parameters(node: cst.FunctionDef | cst.ClassDef) -> Sequence[Any]:

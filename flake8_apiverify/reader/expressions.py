@@ -110,11 +110,13 @@ class ExpressionReader:
         elif isinstance(target, cst.Attribute):
             self.value(target.value)
             self.flow.forget_parts(key_of(target))
+            if target.attr.value == "__class__" and isinstance(target.value, cst.Name):
+                self.assign(target.value, UNKNOWN)
             if key_of(target.value) != "self":
                 self._stored.setdefault(key_of(target), []).append(self.flow.share(path))
         elif isinstance(target, cst.Subscript):
             self._subscript(target)
-            self._unsettle(target.value)
+            self.flow.changed.add(key_of(target.value))
             self.flow.forget_parts(key_of(target))
 
     def _unpack(self, elements: Sequence[cst.BaseElement], whole: Path) -> None:
@@ -126,11 +128,6 @@ class ExpressionReader:
             else:
                 self.assign(element.value, ["unpack", whole, at - shift])
 
-    def _unsettle(self, node: cst.CSTNode) -> None:
-        """A list that may be changed, here or by a callee, no longer vouches for its items."""
-        if isinstance(node, cst.Name):
-            self.flow.changed.add(node.value)
-
     def _other(self, node: cst.CSTNode) -> Path:
         for child in node.children:
             self.value(child)
@@ -139,10 +136,19 @@ class ExpressionReader:
     def _name(self, node: cst.Name) -> Path:
         if node.value in _KEYWORDS:
             return ["const", _KEYWORDS[node.value]]
+        self.flow.changed.add(node.value)
         return self.flow.read(identifier(node))
 
+    def peek(self, node: cst.CSTNode) -> Path:
+        """Read an expression that is only looked into. Any other use may change a container."""
+        if not isinstance(node, cst.Name) or node.value in _KEYWORDS:
+            return self.value(node)
+        path = self.seen[id(node)] = self.flow.read(identifier(node))
+        return path
+
     def _attribute(self, node: cst.Attribute, kind: str = "read") -> Path:
-        path = self.flow.share(["attr", self.value(node.value), identifier(node.attr)])
+        read = self.value if node.attr.value in _MUTATORS else self.peek
+        path = self.flow.share(["attr", read(node.value), identifier(node.attr)])
         self.note(kind, node.attr, path)
         self._attributes.append((node, path[1]))
         return self._narrowed(node) or path
@@ -154,8 +160,6 @@ class ExpressionReader:
     def callee(self, node: cst.BaseExpression) -> Path:
         if not isinstance(node, cst.Attribute):
             return self.value(node)
-        if node.attr.value in _MUTATORS:
-            self._unsettle(node.value)
         path = self.seen[id(node)] = self._attribute(node, "method")
         return path
 
@@ -171,9 +175,7 @@ class ExpressionReader:
             if len(node.args) > 1 and (expected := failures_swallowed_by(node)):
                 self.enter_guard("catch", expected)
             for argument in node.args:
-                path = self.value(argument.value)
-                if name not in _INSPECTORS:
-                    self._unsettle(argument.value)
+                path = (self.peek if name in _INSPECTORS else self.value)(argument.value)
                 if argument.keyword or argument.star == "**":
                     named.append([argument.keyword and identifier(argument.keyword), path])
                     keywords.append(argument.keyword or argument)
@@ -183,7 +185,19 @@ class ExpressionReader:
         self.note("call", getattr(node.func, "attr", node.func), call, keywords)
         if name in _STRING_READERS:
             self._note_string(node, call, patches=name in _PATCHERS)
+        if key_of(node.func).rpartition(".")[0] == "self":
+            self._after_own_call(node, name)
+        elif name == "multiple":
+            self.patched.update(keyword for keyword, _ in named if keyword)
         return call
+
+    def _after_own_call(self, node: cst.Call, method: str) -> None:
+        if not method.startswith("assert"):
+            self.flow.forget_parts("self")  # The method may have replaced them.
+        elif method == "assertIsInstance" and len(node.args) > 1:
+            subject, cls = (self.seen[id(argument.value)] for argument in node.args[:2])
+            if key := key_of(node.args[0].value):
+                self.flow.narrow(key, ["narrow", subject, cls])
 
     def _note_string(self, node: cst.Call, call: Path, patches: bool) -> None:
         for argument in node.args[:2]:
@@ -205,7 +219,7 @@ class ExpressionReader:
                 self.value(node)
 
     def _subscript(self, node: cst.Subscript) -> Path:
-        owner = self.value(node.value)
+        owner = self.peek(node.value)
         keys = [self._key(element.slice) for element in node.slice]
         key = keys[0] if len(keys) == 1 else ["display", "tuple", keys, True]
         return self._narrowed(node) or self.flow.share(["index", owner, key])
@@ -315,7 +329,7 @@ class ExpressionReader:
         with self.guard_kept(), self.flow.comprehension() as targets:
             clause = node.for_in
             while clause is not None:
-                items = self.value(clause.iter)
+                items = self.peek(clause.iter)
                 with targets():
                     self.assign(clause.target, ["aiter" if clause.asynchronous else "iter", items])
                 for condition in clause.ifs:

@@ -177,8 +177,9 @@ class Flow:
         """Settle what only the whole file tells: free names, `global` and `nonlocal`."""
         for scope in self._scopes:
             for name in self.changed & scope.bindings.keys():
-                for slot in scope.bindings[name]:
-                    self.slots[slot[1]][1] = ["changed", self.slots[slot[1]][1]]
+                for binding in (self.slots[slot[1]] for slot in scope.bindings[name]):
+                    if binding[1][0] in ("display", "slot"):
+                        binding[1] = ["changed", binding[1]]
             for name in scope.outer:
                 self._write_through(scope, name)
         for scope in reversed(self._scopes):

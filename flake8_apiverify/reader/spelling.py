@@ -6,7 +6,7 @@ import unicodedata
 
 import libcst as cst
 
-from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME
+from flake8_apiverify.uses import ANY_FAILURE, BAD_CALL, MISSING_IMPORT, MISSING_NAME
 
 _EXPECTS = {
     "ImportError": MISSING_IMPORT,
@@ -59,15 +59,18 @@ def expected_failures(errors: cst.BaseExpression | None) -> int:
         for element in errors.elements:
             bits |= expected_failures(element.value)
         return bits
-    return _EXPECTS.get(last_name(errors), 0)
+    name = last_name(errors)
+    # A variable may hold any classes. `os.error` and `socket.timeout` are classes.
+    is_variable = name.isupper() or (name.islower() and not name.endswith(("error", "timeout")))
+    return ANY_FAILURE if is_variable else _EXPECTS.get(name, 0)
 
 
 def failures_swallowed_by(manager: cst.BaseExpression) -> int | None:
     """The failures that `suppress(…)` or `raises(…)` expects; None for any other expression."""
     name = last_name(manager).lower().replace("_", "")
-    if not isinstance(manager, cst.Call) or not ("raises" in name or name == "suppress"):
+    if not isinstance(manager, cst.Call) or not ("raises" in name or "suppress" in name):
         return None
     bits = 0
-    for argument in manager.args:
+    for argument in manager.args if "suppress" in name else manager.args[:1]:
         bits |= expected_failures(argument.value)
     return bits

@@ -21,7 +21,8 @@ from flake8_apiverify.reader.spelling import (
 from flake8_apiverify.uses import MISSING_IMPORT, MISSING_NAME
 
 _NEVER_RETURN = frozenset(
-    {"sys.exit", "exit", "quit", "os._exit", "pytest.skip", "pytest.fail", "self.skipTest"}
+    {"sys.exit", "exit", "quit", "os._exit", "die", "abort", "fail", "parser.error"}
+    | {"pytest.skip", "pytest.fail", "pytest.xfail", "self.skipTest", "self.fail"}
 )
 _CATCH_ALLS = frozenset({"Exception", "BaseException"})
 
@@ -80,6 +81,7 @@ class StatementReader(DefinitionReader):
         path = self.value(node.value)
         for target in node.targets:
             self.assign(target.target, path)
+        self.note_marks(key_of(node.targets[0].target), node.value)
 
     def _annotated(self, node: cst.AnnAssign) -> None:
         declared = self.annotation(node.annotation, evaluated=self.flow.scope.kind != "function")
@@ -94,9 +96,8 @@ class StatementReader(DefinitionReader):
 
     def _augmented(self, node: cst.AugAssign) -> None:
         operator = paths.OPERATORS[type(node.operator).__name__.removesuffix("Assign")]
-        path = ["binary", operator, self.value(node.target), self.value(node.value)]
+        path = ["binary", f"i{operator}", self.value(node.target), self.value(node.value)]
         if isinstance(node.target, cst.Name):
-            self.flow.changed.add(node.target.value)
             self.assign(node.target, path)
 
     def _delete(self, target: cst.BaseExpression) -> None:
@@ -140,7 +141,7 @@ class StatementReader(DefinitionReader):
         return bool(ends)
 
     def _for(self, node: cst.For) -> None:
-        items = self.value(node.iter)
+        items = self.peek(node.iter)
         with self.guard_kept(), self.flow.loop():
             self.assign(node.target, ["aiter" if node.asynchronous else "iter", items])
             self.block(node.body.body)
@@ -217,7 +218,7 @@ class StatementReader(DefinitionReader):
         imports = any(use.kind in ("import", "from") for use in tried)
         if node.type is None or last_name(node.type) in _CATCH_ALLS:
             fallback = fallback if imports else 0
-        elif fallback & MISSING_IMPORT:
+        elif fallback:
             fallback |= MISSING_NAME
         with self.guard_kept():
             self.enter_guard("catch", fallback | (MISSING_IMPORT if fallback else 0))

@@ -112,6 +112,10 @@ def is_enum(cls: Class) -> bool:
     return inherits(cls, "enum.Enum")
 
 
+def is_typed_dict(cls: Class) -> bool:
+    return any("TypedDict" in bases(one).forms for one in mro(cls))
+
+
 def is_structural(cls: Class) -> bool:
     """Whether objects of unrelated classes commonly stand for it."""
     return "Protocol" in bases(cls).forms or cls.dotted.startswith(("typing.", "numbers."))
@@ -134,6 +138,8 @@ def metaclass(cls: Class) -> Class | None:
 
 def definitions(cls: Class, name: str) -> list[Path]:
     """What the class's own body and methods assign to a name."""
+    if name in cls.facts["names"] and "fields" in cls.facts and is_typed_dict(cls):
+        return []  # These are its keys.
     return [*cls.facts["names"].get(name, ()), *cls.facts.get("attributes", {}).get(name, ())]
 
 

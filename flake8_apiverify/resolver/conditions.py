@@ -10,10 +10,10 @@ from typing import Any
 
 from flake8_apiverify import paths
 from flake8_apiverify.paths import Path
-from flake8_apiverify.resolver import evaluation, members, modules
-from flake8_apiverify.resolver.values import ClassObject, Found, Function, Scope, arms
+from flake8_apiverify.resolver import classes, evaluation, members, modules
+from flake8_apiverify.resolver.values import ClassObject, Found, Function, Instance, Scope, arms
 from flake8_apiverify.resolver.world import Module
-from flake8_apiverify.sources.finder import STDLIB
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
 
 #: Names whose value depends on the interpreter or the platform, and on what is installed.
 _ENVIRONMENT = frozenset(
@@ -49,8 +49,8 @@ class Conditions:
         for _ in range(len(self._slots) + 2):
             if path[0] == "slot":
                 path = self._slots[path[1]]
-            elif path[0] == "variable":
-                path = path[2]
+            elif path[0] in ("variable", "starred"):
+                path = path[-1]
             elif path[0] in ("tested", "changed", "declared") or (
                 path[0] == "union" and len(path) == 2
             ):
@@ -96,7 +96,10 @@ class Conditions:
     def _asks_packages(self, path: Path, scope: Scope, definitions: list[Path]) -> bool:
         if path[0] == "compare" and "in" in path[1]:
             return _standard_name(self.resolved(path[3]), scope) == "sys.modules"
-        if path[0] != "call" and paths.last_name(path) in _PACKAGES:
+        name = paths.last_name(path) if path[0] != "call" else ""
+        if name in _PACKAGES or (
+            path[0] == "attr" and "version" in name and _is_library(path[1], scope)
+        ):
             return True
         # An import that falls back on None.
         values = [one[1] if one[0] == "declared" else one for one in definitions]
@@ -170,6 +173,11 @@ def _surely_has(owner: Path, name: str, scope: Scope) -> bool:
     raise _Undecided
 
 
+def _is_library(path: Path, scope: Scope) -> bool:
+    value = evaluation.evaluate(path, scope)
+    return isinstance(value, Module) and value.origin != STDLIB
+
+
 def _standard_name(path: Path, scope: Scope) -> str:
     owner = evaluation.evaluate(path[1], scope) if path[0] == "attr" else None
     return f"{owner.name}.{path[2]}" if isinstance(owner, Module) and owner.origin == STDLIB else ""
@@ -188,6 +196,20 @@ def _definitions(path: Path, scope: Scope) -> tuple[list[Path], Scope]:
         and subject.files
     ):
         return _definitions(["global", path[2]], Scope(subject.unit(subject.files[-1])))
+    if (
+        path[0] == "attr"
+        and isinstance(subject, (Instance, ClassObject))
+        and subject.cls.origin == PROJECT
+    ):
+        for cls in classes.mro(subject.cls):
+            if found := classes.definitions(cls, path[2]):
+                # A flag that methods switch on and off is state, and no test of the environment.
+                results = (
+                    one[1].get("result", one) if one[0] == "function" else one for one in found
+                )
+                return [one if one[0] != "const" else paths.UNKNOWN for one in results], Scope(
+                    cls.unit
+                )
     if path[0] == "call" and isinstance(subject, Function):
         return [subject.code.facts.get("result", paths.UNKNOWN)], Scope(subject.code.unit)
     return [], scope

@@ -69,7 +69,7 @@ def has_custom_call(cls: Class) -> bool:
 
 def _with_inferred_arguments(instance: Instance, arguments: Arguments) -> Value:
     cls = instance.cls
-    if "__init__" not in cls.facts["names"] or not (arguments.positional or arguments.named):
+    if "__init__" not in cls.facts["names"]:
         return instance
     init = members.own_value(cls, "__init__", instance)
     if not isinstance(init, Function):

@@ -40,6 +40,8 @@ def of_module(module: Module, name: str) -> Answer | None:
             if module.location.compiled
             else imports.why_absence_proves_nothing(module, name)
         )
+    if name.startswith("_") and not module.location.source:
+        return Unknown(f"the stub of {module.name} leaves out private names", module.top)
     for unit in modules.units(module):
         if unit.problem:
             return Unknown(f"the module was not read, since {unit.problem}", module.top, unit.path)
@@ -73,9 +75,10 @@ def _without_second_witness(module: Module, name: str) -> Unknown | None:
 def _made(names: Spelling, name: str, reason: str, module: Module) -> Answer | None:
     if name in names.words:
         return Found(UNKNOWN)
-    if any(isinstance(found := members.member(owner, name), Found) for owner in names.owners):
-        return Found(UNKNOWN) if len(names.owners) > 1 else found
-    return Unknown(reason, module.top) if names.admits(name) else None
+    if not names.admits(name):
+        return None
+    answer = members.member(names.owners[0], name) if len(names.owners) == 1 else None
+    return answer if isinstance(answer, Found) else Unknown(reason, module.top)
 
 
 def doubt_about_exports(unit: Unit, is_listed: bool) -> Unknown | None:
@@ -129,6 +132,8 @@ def of_class(owner: Instance | ClassObject, name: str) -> Answer | None:
             return doubt
         if answer := _made(_added_to(cls), name, reason, module):
             return answer
+        if _has_descriptor_for(cls, name):
+            return Unknown(f"a descriptor of {cls.name} may add it", module.top)
         stored = _stored_in(cls)
         if stored.admits(name):
             if stored != ANYTHING or is_spelt(name, module):
@@ -139,6 +144,19 @@ def of_class(owner: Instance | ClassObject, name: str) -> Answer | None:
                 return answer
             serves_data |= answer.unless_read
     return Absent((owner,), unless_read=True) if serves_data else None
+
+
+def _has_descriptor_for(cls: Class, name: str) -> bool:
+    """A descriptor called `state` may keep `_state`, or add `get_state_display`."""
+    fields = (f for f, paths in cls.facts["names"].items() if f in name and paths[0][0] == "call")
+    values = (members.scoped_value(cls, field) for field in fields)
+    hooked = (classes.mro(value.cls) for value in values if isinstance(value, Instance))
+    return any(
+        {"__set__", "__set_name__"} & one.facts["names"].keys()
+        for order in hooked
+        for one in order
+        if one.origin != STDLIB
+    )
 
 
 def is_spelt(name: str, home: Module) -> bool:
@@ -193,11 +211,10 @@ def _added_to(cls: Class) -> Spelling:
     """What the class's makers, its own methods and its module add under computed names."""
     scope = Scope(cls.unit)
     parts = [makers.added_to(cls), _written_by_methods(cls, data=False)]
-    for function, position, given in cls.unit.surface["handed"]:
-        if given == ["global", cls.qualname] and cls.origin != STDLIB:
-            parts.append(makers.set_by(function, position, scope))
+    parts.append(makers.set_on(["self", cls.qualname], cls))
     for path in cls.facts["names"].get("__slots__", ()):
-        parts.append(Spelling(spellings.spelling(["iter", path], scope).words))
+        slots = path if path[0] == "const" else ["iter", path]
+        parts.append(Spelling(spellings.spelling(slots, scope).words))
     return spellings.merge(parts)
 
 

@@ -83,6 +83,13 @@ def widened(value: Value) -> Value:
     return value
 
 
+def _changed(value: Value) -> Value:
+    """A container whose items were only guessed from how it was made may now hold any."""
+    if type(value) is Instance and value.exact and value.cls.name in (*_CONTAINERS, "defaultdict"):
+        return Instance(value.cls)
+    return value
+
+
 def _is_empty(value: Value) -> bool:
     return type(value) is Instance and value.cls.name == "list" and value.arguments == (NEVER,)
 
@@ -114,6 +121,7 @@ def _display(path: Path, scope: Scope) -> Value:
         protocols.item_of(evaluate(item[1], scope)) if item[0] == "star" else evaluate(item, scope)
         for item in items
     ]
+    values = [union(map(_changed, arms(value))) for value in values]
     is_fixed = kind == "tuple" and all(item[0] != "star" for item in items)
     item = union(widened(value) if kind != "tuple" else value for value in values)
     return pruned(
@@ -326,7 +334,7 @@ _OPERATIONS: dict[str, Callable[[Any, Scope], Value]] = {
     "enter": _step(lambda value: protocols.called(value, "__enter__")),
     "aenter": _step(lambda value: protocols.awaited(protocols.called(value, "__aenter__"))),
     "await": _step(lambda value: protocols.awaited(value)),
-    "changed": _step(widened),
+    "changed": _step(lambda value: union(map(_changed, arms(value)))),
     "binary": _binary,
     "compare": _compare,
     "not": lambda path, scope: modules.builtin(scope.world, "bool"),

@@ -106,8 +106,10 @@ def _meaning(value: Value) -> Value:
 
 def _arm_meaning(value: Value) -> Value:
     if isinstance(value, ClassObject):
-        if value.cls.dotted in ("builtins.type", "builtins.object") or not value.exact:
+        if value.cls.dotted == "builtins.object" or not value.exact:
             return ANY
+        if value.cls.dotted == "builtins.type":
+            return ClassObject(classes.mro(value.cls)[-1], (), False)
         instance = Instance(value.cls, value.arguments)
         promoted = _PROMOTED.get(value.cls.dotted)
         wider = promoted and modules.standard_class(value.world, "builtins", promoted)

@@ -63,8 +63,10 @@ class Guards:
 
     def _probes(self, test: Path, name: str, subject: Path | None) -> bool:
         """Whether the test asks for the name, or for any name of an object of uncertain class."""
-        for call in self._calls_in(test, 0):
-            if is_probe(call, paths.last_name(self._resolved(call[1]))):
+        for call in self._steps_in(test, 0):
+            if call[0] == "compare" and "in" in call[1] and call[2] == ["const", name]:
+                return True  # As in `"fork" in dir(os)`.
+            if call[0] == "call" and is_probe(call, paths.last_name(self._resolved(call[1]))):
                 if paths.text_of(call[2][1]) in (name, None):
                     return True
                 asked = evaluation.evaluate(call[2][0], self._scope)
@@ -73,10 +75,9 @@ class Guards:
                     return True
         return False
 
-    def _calls_in(self, path: Path, depth: int) -> Iterator[Path]:
+    def _steps_in(self, path: Path, depth: int) -> Iterator[Path]:
         path = self._resolved(path)
-        if path[0] == "call":
-            yield path
+        yield path
         if depth < _DEEPEST and path[0] in ("not", "and", "or", "compare", "call"):
             for part in parts_of(path):
-                yield from self._calls_in(part, depth + 1)
+                yield from self._steps_in(part, depth + 1)

@@ -87,6 +87,12 @@ def _in_tree(unit: Unit, name: str, found: Module | Unavailable | None) -> Impor
     if len(others) == 1 and isinstance(others[0], Module) and not _is_nested(others[0]):
         if moves_path or not catalog.is_popular_import(name):
             return others[0]
+    stubbing = (
+        module_of_file(world, path, None)
+        for path in world.outline("project", "having", "spelt", name)
+    )
+    if any(one and ["const", name] in one.surface["supplies"] for one in stubbing):
+        return Unknown("the project puts that module in sys.modules", name)
     if others or moves_path:
         return Unknown("its module is on a path that is only known at run time", name)
     return Missing(name)

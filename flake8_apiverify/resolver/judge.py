@@ -29,6 +29,7 @@ from flake8_apiverify.resolver.values import (
     Absent,
     Found,
     Scope,
+    Super,
     Unknown,
     Value,
 )
@@ -38,6 +39,11 @@ from flake8_apiverify.sources.finder import PROJECT, STDLIB
 from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME, Reading, Use
 
 _FUEL = 2_000_000
+_LONGEST_CHAIN = 40
+_FOLLOWED = frozenset(
+    {"attr", "call", "index", "iter", "unpack", "enter", "await", "changed", "tested"}
+)
+_REDEFINED = Unknown("the object comes from an attribute that other code defines otherwise")
 _TOO_TANGLED = Unknown("following it takes too many steps")
 
 
@@ -128,6 +134,8 @@ class Judge:
                 is_called=use.kind == "method",
             ):
                 return Verdict(use, name, owner, excuse)
+        if isinstance(answer, Absent) and self._rests_on_a_guess(subject):
+            return Verdict(use, name, owner, _REDEFINED)
         # A known removal refutes a name even where the namespace is open.
         if isinstance(answer, Unknown):
             answer = Absent((owner,)) if known and known[1].is_certain else answer
@@ -153,6 +161,28 @@ class Judge:
             return self.unless_too_new(verdict, symbols.of_member(owner, name), subject)
         return verdict
 
+    def _rests_on_a_guess(self, subject: Path | None) -> bool:
+        """Whether the value comes by way of an attribute that other code defines otherwise."""
+        pending, seen = [subject] if subject else [], set()
+        while pending and len(seen) < _LONGEST_CHAIN:
+            path = pending.pop()
+            if path[0] == "slot" and path[1] not in seen:
+                seen.add(path[1])
+                pending.append(self.slots[path[1]])
+            elif path[0] == "attr" and relatives.is_redefined(
+                self.value(path[1]), path[2], self.unit
+            ):
+                return True
+            elif path[0] == "variable" and relatives.is_redefined(
+                self.unit.module, path[1], self.unit
+            ):
+                return True
+            elif path[0] in ("union", "or", "and", "variable"):
+                pending += path[2 if path[0] == "variable" else 1 :]
+            elif path[0] in _FOLLOWED:
+                pending.append(path[1])
+        return False
+
     def _is_own(self, subject: Path | None) -> bool:
         """Whether the expression is `self`, `cls` or `super()`."""
         while subject and subject[0] in ("slot", "union", "changed", "tested") and subject[1:]:
@@ -177,7 +207,10 @@ class Judge:
             return verdict._replace(answer=EXPECTED)
         if known is None:
             return verdict
-        if known[1].kind == "added" and self.guards.is_lazy(use.guard):
+        # A base class that lacks a hook never calls the override that extends it.
+        owner = verdict.owner
+        is_hook = isinstance(owner, Super) and verdict.name in owner.after.facts["names"]
+        if known[1].kind == "added" and (is_hook or self.guards.is_lazy(use.guard)):
             return verdict._replace(answer=EXPECTED)
         return verdict._replace(changed_in=known[0], change=known[1])
 
@@ -189,7 +222,12 @@ class Judge:
         arguments = calls.arguments_of(call, self.scope)
         outcome = signatures.check(callee, arguments)
         if isinstance(outcome, Refused):
-            outcome = relatives.excuse_for_call(callee, arguments, self.unit) or outcome
+            is_guess = self._rests_on_a_guess(call[1])
+            outcome = (
+                _REDEFINED
+                if is_guess
+                else relatives.excuse_for_call(callee, arguments, self.unit) or outcome
+            )
         places = {name: place for (name, _), place in zip(call[3], use.detail, strict=True) if name}
 
         def at(keyword: str) -> Use:

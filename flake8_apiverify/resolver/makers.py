@@ -14,6 +14,7 @@ from flake8_apiverify.sources.finder import STDLIB
 from flake8_apiverify.surfaces.model import REST
 
 _CREATION_HOOKS = ("__new__", "__init__", "__prepare__")
+_CONSTRUCTOR = Spelling(frozenset({"__init__"}))
 _DEEPEST = 4
 
 
@@ -22,7 +23,7 @@ def added_to(cls: Class) -> Spelling:
     """`ANYTHING` if we cannot read one of them, and so cannot trust the class's body either."""
     if cls.unit.is_stub or cls.origin == STDLIB:
         return NOTHING
-    scope, parts = Scope(cls.unit), []
+    scope, parts = Scope(cls.unit), [set_on(["global", cls.qualname], cls)]
     for path in cls.facts.get("decorators", ()):
         if not records.is_maker(path, scope):
             parts += map(_by_decorator, arms(_decorator(path, scope)))
@@ -42,8 +43,16 @@ def _decorator(path: Path, scope: Scope) -> Value:
     return evaluation.evaluate(path, scope)
 
 
+def set_on(given: Path, cls: Class) -> Spelling:
+    """What the calls that are handed the class, or a new instance of it, are seen to set."""
+    handed = cls.unit.surface["handed"] if cls.origin != STDLIB else ()
+    return spellings.merge(set_by(f, at, Scope(cls.unit)) for f, at, one in handed if one == given)
+
+
 def set_by(function: Path, position: int, scope: Scope) -> Spelling:
     """What a plain call is seen to set on the object at that position."""
+    if records.is_maker(function, scope):
+        return _CONSTRUCTOR
     found = (_target(callee, position) for callee in arms(evaluation.evaluate(function, scope)))
     return spellings.merge(_written(*target) for target in found if target)
 
@@ -109,7 +118,9 @@ def _changed_by(function: Function, param: str, depth: int) -> Spelling:
         return ANYTHING
     parts = [_written(function, param)]
     for callee, position, variable in passes:
-        if variable == param:
+        if variable == param and records.is_maker(callee, _inside(function)):
+            parts.append(_CONSTRUCTOR)
+        elif variable == param:
             for arm in arms(evaluation.evaluate(callee, _inside(function))):
                 target = _target(arm, position)
                 if not _is_harmless(arm):
@@ -138,7 +149,11 @@ def _by_metaclass(metaclass: Value) -> Spelling:
         if cls.origin == STDLIB:
             continue
         hooks = [hook for hook in _CREATION_HOOKS if hook in cls.facts["names"]]
-        if classes.bases(cls).doubt or (cls.unit.is_stub and hooks and not classes.twins(cls)):
+        if (
+            classes.bases(cls).doubt
+            or "__prepare__" in hooks
+            or (cls.unit.is_stub and hooks and not classes.twins(cls))
+        ):
             return ANYTHING
         parts += [part for hook in hooks for part in _by_hook(members.scoped_value(cls, hook))]
         parts += [spellings.spelling(w[0], Scope(cls.unit)) for w in cls.facts.get("writes", ())]

@@ -41,6 +41,7 @@ from flake8_apiverify.resolver.world import Class, Module, remembered
 
 Owner = Instance | ClassObject
 _ABOUT_NONE = Unknown("the object is only ever seen to be None")
+_ASSUMED = Found(NEVER)
 _FIELD = Unknown("the class turns its fields into something else")
 
 
@@ -51,6 +52,12 @@ def value_of(owner: Value, name: str) -> Value:
     if type(answer) is Found:
         return answer.value
     return answer if type(answer) is Unknown else Unknown("it follows a name that was not found")
+
+
+def lacks(owner: Value, name: str) -> bool:
+    """Whether the name is absent, or found only by assuming that it is there."""
+    answer = member(owner, name)
+    return isinstance(answer, Absent) or answer == _ASSUMED
 
 
 def member(owner: Value, name: str) -> Answer:
@@ -93,7 +100,7 @@ def _is_proxy(value: Value) -> bool:
     return type(value) is Instance and library_facts.lists("proxies", classes.key_of(value.cls))
 
 
-@remembered(Bounds(Found(NEVER), SETTLES.most))
+@remembered(Bounds(_ASSUMED, SETTLES.most))
 def _on_class(owner: Owner, name: str) -> Answer:
     cls = owner.cls
     if name == "__class__" and isinstance(owner, Instance):
@@ -114,6 +121,12 @@ def _on_class(owner: Owner, name: str) -> Answer:
         return found
     if cls.dotted == "builtins.tuple" and not owner.exact:
         return Absent((owner,), unless_read=True)  # It may be a named tuple.
+    if name[0] == "_" and any(
+        c.unit.is_stub and not classes.twins(c)
+        for c in classes.mro(cls)[:-1]
+        if c.unit.module.name not in ("builtins", "typing")
+    ):
+        return Unknown(f"the stub of {cls.name} leaves out private names", cls.unit.module.top)
     if _is_special(name) or (not owner.exact and cls.dotted in _ANY_OBJECT):
         return Unknown(f"{cls.name} stands for objects that may have it", cls.unit.module.top)
     return dynamics.of_class(owner, name) or (
@@ -128,8 +141,8 @@ _ANY_OBJECT = frozenset(
 
 
 def _is_special(name: str) -> bool:
-    """The interpreter and class decorators add many such names; `__x` is spelt otherwise."""
-    return name.startswith("__")
+    """The interpreter and class decorators add many such names, and `__x` becomes `_Class__x`."""
+    return name.startswith("_") and "__" in name
 
 
 def _on_metaclass(owner: ClassObject, name: str) -> Answer:
@@ -185,20 +198,22 @@ def _defined(owner: Owner, order: tuple[Class, ...], name: str) -> Found | None:
     """What these classes define. Plain assignments add up; a method or annotation settles it."""
     first: Class | None = None
     values: list[Value] = []
-    is_obscured = False
+    is_obscured = is_overridden = False
     for cls in order:
         paths = classes.definitions(cls, name)
         if name in ("__init__", "__new__") and not paths and records.kind_of(cls):
             return Found(
                 Unknown(f"{cls.name} makes its constructor from its fields"), cls.unit, cls
             )
-        if paths:
+        # A subclass's value hides the one in its base's body, but not what `__init__` assigns.
+        if paths and (not is_overridden or name in cls.facts.get("attributes", ())):
             first = first or cls
             values.append(UNKNOWN if is_obscured else own_value(cls, name, owner))
             if any(path[0] in ("function", "declared", "type", "class") for path in paths):
                 break
-            if name in cls.facts["names"] and values[-1] not in (NONE, NEVER):
-                break
+            is_overridden = is_overridden or (
+                name in cls.facts["names"] and values[-1] not in (NONE, NEVER)
+            )
         # A base that we cannot read may come before the rest.
         is_obscured = is_obscured or classes.bases(cls).doubt is not None
     return first and Found(union(values), first.unit, first)
@@ -259,7 +274,12 @@ def _through(value: Value, owner: Owner) -> Value:
         is_set = isinstance(owner, Instance) and _defined(value, classes.mro(value.cls), "__set__")
         return NEVER if is_set else value
     instance = owner if isinstance(owner, Instance) else NONE
-    return calls.result(getter.value, Arguments.of(instance, ClassObject(owner.cls)))
+    got = calls.result(getter.value, Arguments.of(instance, ClassObject(owner.cls)))
+    if instance == NONE:
+        return got
+    # A descriptor gives itself only when it is read from the class.
+    others = [arm for arm in arms(got) if not (isinstance(arm, Instance) and arm.cls is value.cls)]
+    return union(others) if others else UNKNOWN
 
 
 _DESCRIPTORS = ("property", "staticmethod", "classmethod")
@@ -272,7 +292,13 @@ def _bound(function: Function, owner: Owner) -> Value:
     if function.role == "class" or facts["name"] in ("__init_subclass__", "__class_getitem__"):
         return function._replace(receiver=ClassObject(owner.cls, owner.arguments, owner.exact))
     if isinstance(owner, ClassObject) or facts["name"] == "__new__":
-        return UNKNOWN if function.role == "property" else function
+        # A class decorator that we cannot read may have left an instance in the class's place.
+        is_doubted = "decorators" in owner.cls.facts and dynamics.structural_doubt(owner.cls)
+        return (
+            UNKNOWN
+            if function.role == "property"
+            else function._replace(loose=function.loose or bool(is_doubted))
+        )
     if function.code.unit.is_stub and "owner" not in facts:
         return function._replace(loose=True)  # If it is compiled, it is not bound.
     bound = function._replace(receiver=owner)

@@ -50,7 +50,12 @@ def units(module: Module) -> Iterator[Unit]:
 def member(module: Module, name: str) -> Answer:
     found = _definition(module, name)
     if isinstance(found, Unit):
-        return Found(value_in(found, name), found)
+        value = value_in(found, name)
+        if type(value) is Instance and any(
+            w[0] == ["global", name] for w in found.surface["writes"]
+        ):
+            value = Unknown(f"{module.name} sets computed names on it", module.top)
+        return Found(value, found)
     return found or _dynamic(module, name)
 
 
@@ -90,10 +95,7 @@ def value_in(unit: Unit, name: str) -> Value:
     readable = [one for one in values if not (type(one) is Unknown and one.is_compiled)]
     is_fallback = readable and all(isinstance(one, (ClassObject, Function)) for one in readable)
     value = union(readable if is_fallback else values)
-    if isinstance(value, Instance) and any(
-        o == ["global", name] for o, *_ in unit.surface["writes"]
-    ):
-        return Unknown(f"{unit.module.name} sets computed names on it", unit.module.top)
+
     # Importing a submodule replaces what a star import bound to its name.
     if value == NEVER or (not own and all(isinstance(arm, Module) for arm in arms(value))):
         child = unit.module.child(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flake8_apiverify.resolver import calls, classes, evaluation, generics, members, modules
+from flake8_apiverify.resolver import calls, classes, evaluation, forms, generics, members, modules
 from flake8_apiverify.resolver.values import (
     NEVER,
     NONE,
@@ -11,6 +11,7 @@ from flake8_apiverify.resolver.values import (
     Arguments,
     ClassObject,
     Instance,
+    Scope,
     Unknown,
     Value,
     Variable,
@@ -68,10 +69,22 @@ def _at(whole: Value, position: int) -> Value | None:
     return None
 
 
+def _field(table: Value, key: object) -> Value | None:
+    """The declared value of a `TypedDict`'s key."""
+    if isinstance(table, Instance) and isinstance(key, str) and classes.is_typed_dict(table.cls):
+        for cls in classes.mro(table.cls):
+            for name, annotation, _ in cls.facts.get("fields", ()):
+                if name == key:
+                    return generics.seen_from(
+                        table, cls, forms.instance_described_by(annotation, Scope(cls.unit))
+                    )
+    return None
+
+
 def subscripted(owner: Value, key: Argument) -> Value:
     position = key.path[1] if key.path[0] == "const" else None
     return union(
-        (type(position) is int and _at(arm, position))
+        (_at(arm, position) if type(position) is int else _field(arm, position))
         or _called(arm, "__getitem__", Arguments((key,)))
         for arm in arms(owner)
     )
@@ -84,6 +97,12 @@ def operated(operator: str, left: Value, right: Argument) -> Value:
 def _operated(operator: str, left: Value, right: Argument) -> Value:
     if not isinstance(left, Instance):
         return NEVER if left == NONE else left if isinstance(left, Unknown) else UNKNOWN
+    if operator.startswith("i") and not any(
+        f"__{operator}__" in c.facts["names"] for c in classes.mro(left.cls)
+    ):
+        operator = operator[1:]
+    elif operator.startswith("i"):
+        return _called(left, f"__{operator}__", Arguments((right,)))
     if left.cls.unit.module.name != "builtins":
         return _called(left, f"__{operator}__", Arguments((right,)))
     if operator == "mod" and left.cls.name in ("str", "bytes"):

@@ -9,7 +9,7 @@ from flake8_apiverify.paths import DOTS, Path
 from flake8_apiverify.resolver import classes, evaluation
 from flake8_apiverify.resolver.values import ClassObject, Function, Scope, Value
 from flake8_apiverify.resolver.world import Class, remembered
-from flake8_apiverify.surfaces.model import EITHER, KEYWORD
+from flake8_apiverify.surfaces.model import EITHER, KEYWORD, REST
 
 Params = list[list[Any]]
 _FIELD_MAKERS = frozenset({"field", "Field", "ib", "attrib", "attr"})
@@ -83,7 +83,17 @@ def constructor(cls: Class) -> Params | None:
     for one in reversed(classes.mro(cls)):
         if kind_of(one):
             found.update((param[0], param) for param in _own_parameters(one, kind))
-    return sorted(found.values(), key=lambda param: param[1])
+    params = sorted(found.values(), key=lambda param: param[1])
+    if any(_has_helper_field(one) for one in classes.mro(cls) if kind_of(one)):
+        # It may be optional or keyword-only, which leaves only the names certain.
+        return [["args", REST, None, None], *([name, KEYWORD, a, DOTS] for name, _, a, _ in params)]
+    return params
+
+
+def _has_helper_field(cls: Class) -> bool:
+    calls = (d for _, _, d in cls.facts.get("fields", ()) if d and d[0] == "call")
+    others = (call[1] for call in calls if paths.last_name(call) not in _FIELD_MAKERS)
+    return any(not isinstance(evaluation.evaluate(p, Scope(cls.unit)), ClassObject) for p in others)
 
 
 def _own_parameters(cls: Class, kind: str) -> Params:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from flake8_apiverify.resolver import (
     classes,
@@ -44,8 +45,9 @@ def excuse(
     if isinstance(owner, (Instance, ClassObject)) and not owner.exact:
         if doubt := _in_subclass(owner, name, user, was_removed, is_called):
             return doubt
-    if isinstance(owner, Function) and _is_mocks(name, user.world):
-        return Unknown("the function may be patched with a mock")
+    may_be_mock = isinstance(owner, Function) or (isinstance(owner, Instance) and "_" in name)
+    if may_be_mock and _is_mocks(name, user.world):
+        return Unknown("the object may be a mock")
     return _assigned_elsewhere(owner, name, user, is_called=is_called)
 
 
@@ -55,6 +57,12 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
         owner = arm.receiver if isinstance(arm, Function) else arm
         if not isinstance(owner, (Instance, ClassObject)):
             continue
+        if (
+            "Protocol" in classes.bases(owner.cls).forms
+            and owner.cls.origin != STDLIB
+            and not owner.exact
+        ):
+            return Unknown(f"any class can stand for {owner.cls.name}, with parameters of its own")
         name = (arm.wrapped or arm).code.name if isinstance(arm, Function) else ""
         if name and _assigned_elsewhere(owner, name, user, by_anyone=False):
             return Unknown("other code replaces the method")
@@ -74,6 +82,39 @@ def _in_place_of(callee: Value, receiver: Value, name: str) -> Value:
     if not isinstance(callee, Function) or not isinstance(receiver, (Instance, ClassObject)):
         return receiver
     return members.value_of(Super(callee.after, receiver) if callee.after else receiver, name)
+
+
+def is_redefined(owner: Value, name: str, user: Unit) -> bool:
+    """Whether the project gives another value to an attribute that no annotation bounds."""
+    found = members.member(owner, name)
+    if (
+        not isinstance(owner, (Instance, ClassObject, Module))
+        or not isinstance(found, Found)
+        or not found.unit
+    ):
+        return False
+    paths = (
+        classes.definitions(found.holder, name)
+        if found.holder
+        else found.unit.surface["names"].get(name, ())
+    )
+    if any(
+        p[0] in ("declared", "type", "class") or (p[0] == "function" and "returns" in p[1])
+        for p in paths
+    ):
+        return False
+    if not isinstance(owner, Module) and not owner.exact:
+        subclasses = _heirs(owner.cls, "project", None, "")
+        inherited = set(classes.mro(owner.cls))
+        others = (cls for heir in subclasses for cls in classes.mro(heir) if cls not in inherited)
+        if any(classes.definitions(cls, name) for cls in others):
+            return True
+    stores = (
+        evaluation.evaluate(target, Scope(unit))
+        for unit in _units(user.world, "project", user.module, "stored", [name])
+        for target, _ in unit.surface["stores"].get(name, ())
+    )
+    return any(_may_be(target, owner, not isinstance(owner, Module)) for target in stores)
 
 
 def _is_mocks(name: str, world: World) -> bool:
@@ -99,8 +140,11 @@ def imported_by(user: Unit) -> list[Neighbourhood]:
 
 
 def heirs(cls: Class, name: str, user: Unit) -> Iterator[Class]:
-    """Its subclasses in the project, and those released with it that may have the name."""
-    for group, like in _around(cls.unit.module, user):
+    """Its subclasses in the project, and those in its own or an imported release that may have the name."""
+    home = cls.unit.module
+    for group, like in dict(
+        [*(imported_by(user) if home.name != "builtins" else ()), *_around(home, user)]
+    ).items():
         yield from _heirs(
             cls, group, like if group != "project" else None, "" if group == "project" else name
         )
@@ -179,9 +223,18 @@ def _assigned_elsewhere(
         assert isinstance(owner, (Module, Function))
         homes = {owner if isinstance(owner, Module) else owner.code.unit.module: None}
         known_as = {owner.name.rpartition(".")[2] if isinstance(owner, Module) else owner.code.name}
-    if by_anyone and world.outline("project", "having", "registered", name):
-        return Unknown("the project registers or patches in that name")
     near = {group: like for home in homes for group, like in _around(home, user)}
+    # A library that makes subclasses with `type()` can give them the name too.
+    is_base = (
+        isinstance(owner, (Instance, ClassObject))
+        and not owner.exact
+        and owner.cls.origin == PROJECT
+    )
+    for group in (
+        g for g, like in near.items() if g == "project" or (is_base and like.origin != STDLIB)
+    ):
+        if by_anyone and world.outline(group, "having", "registered", name):
+            return Unknown("other code registers that name, or makes a class with it")
     for group, like in {**dict(imported_by(user)), **near}.items():
         own = [unit for home in homes for unit in modules.units(home)] if group == "project" else []
         for unit in (*own, *_units(world, group, like, "stored", [name])):
@@ -192,21 +245,32 @@ def _assigned_elsewhere(
                     return Unknown(f"{unit.module.name} assigns it from outside")
         wanted = [""] if group == "project" else sorted(known_as) if group in near else []
         for unit in (*own, *_units(world, group, like, "set_upon", wanted)):
-            for target, names, is_data in unit.surface["writes"]:
-                if target != ["module"] and _may_be(
-                    evaluation.evaluate(target, Scope(unit)), owner, False
-                ):
-                    written = spellings.spelling(names, Scope(unit))
-                    # A library's `setattr(obj, name, value)` is plumbing for names that are there.
-                    is_plumbing = unit.module.origin != PROJECT and target[0] != "global"
-                    is_vague = written == spellings.ANYTHING and (
-                        is_plumbing
-                        or not by_anyone
-                        or (is_data and is_called and not dynamics.is_spelt(name, like))
-                    )
-                    if written.admits(name) and not is_vague:
-                        return Unknown(f"{unit.module.name} sets computed names on it")
+            for write in unit.surface["writes"]:
+                if _may_write(write, unit, owner, name, by_anyone, is_called):
+                    return Unknown(f"{unit.module.name} sets computed names on it")
     return None
+
+
+def _may_write(
+    write: list[Any], unit: Unit, owner: Value, name: str, by_anyone: bool, is_called: bool
+) -> bool:
+    target, names, is_data = write
+    value = evaluation.evaluate(target, Scope(unit))
+    is_own = unit.module.origin == PROJECT
+    is_meant = _may_be(value, owner, False)
+    # The project's helper may be handed anything, but then the name is spelt out somewhere.
+    if target == ["module"] or not (is_meant or (is_own and isinstance(value, Unknown))):
+        return False
+    written = spellings.spelling(names, Scope(unit))
+    if written != spellings.ANYTHING:
+        return name in written.words or (is_meant and written.admits(name))
+    # A library's `setattr(obj, name, value)` is plumbing for names that are there.
+    if not by_anyone or not (is_own or target[0] == "global"):
+        return False
+    if not is_meant:
+        is_ours = isinstance(owner, Instance) and owner.cls.origin == PROJECT
+        return is_ours and bool(unit.world.outline("project", "having", "spelt", name))
+    return not (is_data and is_called) or dynamics.is_spelt(name, unit.module)
 
 
 def _units(world: World, group: str, like: Module, field: str, words: list[str]) -> Iterator[Unit]:

@@ -39,6 +39,7 @@ from flake8_apiverify.surfaces.model import EITHER, KEYWORD, OPTIONS
 Params = list[list[Any]]
 _DEEPEST = 12
 _OPAQUE = Unknown("the function passes its keywords to code that cannot be read")
+_ONLY_STUB = Unknown("only a stub says how many arguments the function takes")
 
 
 class Signature(NamedTuple):
@@ -121,7 +122,9 @@ def _of_function(function: Function, arguments: Arguments, depth: int) -> Outcom
         return _named_as_declared(outcome, function)
     twins = _twins(function)
     if not twins:
-        return outcome
+        is_count = isinstance(outcome, Refused) and not outcome.binding.unknown
+        # Libraries' stubs of compiled functions are often wrong about what is optional.
+        return _ONLY_STUB if is_count and function.code.unit.module.origin != STDLIB else outcome
     return _with_second_witness(
         outcome, most_lenient(check(t, arguments, depth + 1) for t in twins), function.code.unit
     )
@@ -288,7 +291,9 @@ def _of_class(maker: ClassObject, arguments: Arguments, depth: int) -> Outcome:
         or classes.inherits(cls, "builtins.type")
     ):
         return Unknown(f"{cls.name} is made by a metaclass", top)
-    if any("TypedDict" in classes.bases(one).forms for one in classes.mro(cls)):
+    if cls.dotted == "builtins.object" and not maker.exact:
+        return Unknown("the class is not known")
+    if classes.is_typed_dict(cls):
         return Unknown(f"{cls.name} makes a plain dict, which takes any keyword", top)
     outcome = _by_constructor(maker, classes.mro(cls), arguments, depth)
     if isinstance(outcome, Refused):
@@ -334,9 +339,8 @@ def _by_constructor(
         if "__new__" in names:
             new = members.own_value(cls, "__new__", maker)
             outcome = check(new, arguments.after(maker), depth)
-            if not isinstance(outcome, Accepted) or not construction.holder_of(
-                maker.cls, "__init__"
-            ):
+            init = construction.holder_of(maker.cls, "__init__")
+            if not isinstance(outcome, Accepted) or not init or init.dotted == "typing.NamedTuple":
                 return outcome
         if doubt := classes.bases(cls).doubt:
             return doubt

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import calls, classes, evaluation, members, modules
 from flake8_apiverify.resolver.values import (
-    Absent,
     Argument,
     Arguments,
     ClassObject,
@@ -45,7 +44,7 @@ class Spelling(NamedTuple):
         return (
             name in self.words
             or any(re.fullmatch(pattern, name) for pattern in self.patterns)
-            or any(not isinstance(members.member(o, name), Absent) for o in self.owners)
+            or not all(members.lacks(owner, name) for owner in self.owners)
         )
 
 

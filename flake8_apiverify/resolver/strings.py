@@ -75,7 +75,9 @@ def _must_exist(action: str, given: list[Path], named: list[list[object]]) -> bo
         return len(given) == (2 if action == _GET else 1) and not named
     harmless = (["create", ["const", False]], ["raising", ["const", True]])
     options = (pair for pair in named if pair[0] in (None, "create", "raising"))
-    return len(given) <= 3 and all(pair in harmless for pair in options)
+    # One more positional argument would be `raising`.
+    most = 2 if paths.text_of(given[0]) else 3
+    return len(given) <= most and all(pair in harmless for pair in options)
 
 
 def _is_dotted(text: str) -> bool:

@@ -109,6 +109,8 @@ class Block:
             if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 self.definitions_within.append(node)
                 self.bindings.setdefault(node.name, []).append(node)
+                if self.kind == "function" and self.source.has("nonlocal", node):
+                    self._rebound_within(node)
             elif isinstance(node, ast.ClassDef):
                 self.definitions_within.append(node)
                 prefix = f"{self.qualname}." if self.qualname else ""
@@ -123,6 +125,11 @@ class Block:
                 self.simple.append(node)
                 self._simple(node)
 
+    def _rebound_within(self, function: Def) -> None:
+        for node in ast.walk(function):
+            for name in node.names if isinstance(node, ast.Nonlocal) else ():
+                self.bind(name, UNKNOWN)
+
     def bind(self, name: str, path: Path) -> None:
         self.bindings.setdefault(name, []).append(lambda: path)
 
@@ -131,6 +138,13 @@ class Block:
             self.bindings.setdefault(target.id, []).append(value)
         elif isinstance(target, (ast.Attribute, ast.Subscript)):
             self.stores.append((target, value))
+            if (
+                isinstance(target, ast.Attribute)
+                and target.attr == "__class__"
+                and self.kind == "function"
+            ):
+                if isinstance(target.value, ast.Name) and target.value.id != "self":
+                    self.bind(target.value.id, UNKNOWN)
         else:
             for at, (part, _) in enumerate(targets_of(target, UNKNOWN)):
                 self._assign(part, _part(target, value, at))
@@ -144,6 +158,9 @@ class Block:
                 self._assign(target, lambda: ["type", self.path(annotation)])
             case ast.AnnAssign(target, annotation, ast.expr() as value):
                 self._assign(target, lambda: ["declared", self.path(value), self.path(annotation)])
+            case ast.AugAssign(ast.Name() as target, _, value) if self.kind == "function":
+                # `total = 0`, then `total += array`: it ends up like one side or the other.
+                self._assign(target, lambda: self.path(value))
             case ast.Import(aliases):
                 for alias in aliases:
                     top = alias.name.partition(".")[0]

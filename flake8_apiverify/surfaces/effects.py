@@ -45,8 +45,11 @@ def record(block: Block) -> None:
         if isinstance(line, ast.Global) and block.parent:
             for name in filter(block.bindings.__contains__, line.names):
                 surface["names"].setdefault(name, []).extend(block.values(name))
-        elif isinstance(line, ast.Expr) and isinstance(line.value, ast.Call) and not block.parent:
-            _record_handed(line.value, block)
+        elif isinstance(line, ast.Expr) and isinstance(line.value, ast.Call):
+            if not block.parent or (
+                block.node and block.node.name in ("__init__", "__post_init__")
+            ):
+                _record_handed(line.value, block)
     for table, added in _growth(block):
         path = block.path(table)
         if path == ["attr", block.name("sys"), "modules"]:
@@ -70,7 +73,7 @@ def _record_handed(call: ast.Call, block: Block) -> None:
         path = block.path(argument)
         if path == ["global", "__name__"]:
             path = ["module"]
-        if path[0] in ("global", "module"):
+        if path[0] == "self" or (path[0] in ("global", "module") and not block.parent):
             block.source.surface["handed"].append([block.path(call.func), at, path])
 
 
@@ -79,8 +82,8 @@ def _record_write(write: Write, block: Block) -> None:
     method = block.node.name if block.node else ""
     if name is None and (write.names == NOTHING or method in _ADD_NOTHING):
         return
-    if name == "__class__" and write.owner[0] == "module":
-        name, write = None, Write(write.owner, UNKNOWN)
+    if name == "__class__" and write.owner[0] in ("module", "self"):
+        name, write = None, Write(write.owner, UNKNOWN, lambda: ["lambda"])
     if (owner := _own_class(write.owner, block)) is None:
         if name is not None:
             surface["stores"].setdefault(name, []).append([write.owner, write.value()])
@@ -151,6 +154,8 @@ def _reflective(node: ast.AST, line: ast.stmt, block: Block) -> Iterator[Write]:
         case ast.Call(ast.Attribute(table, "update")) if holder := _holder(table, block):
             for added in _updated(node, block):
                 yield Write(holder, added)
+        case ast.AugAssign(table, ast.BitOr(), added) if holder := _holder(table, block):
+            yield Write(holder, ["iter", block.path(added)])
         case ast.Call(ast.Name("exec"), [_]) if block.parent is None:
             yield Write(["module"], UNKNOWN)
         case ast.Call(function, arguments) if (
@@ -255,7 +260,12 @@ def _passed(block: Block) -> Iterator[list[Any]]:
     """Each parameter, and each new class, that the function's own statements hand to another."""
     calls = (node for line in block.simple for node in ast.walk(line) if isinstance(node, ast.Call))
     for call in calls:
-        if (getattr(call.func, "id", None) or getattr(call.func, "attr", "")) in _ONLOOKERS:
+        called = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
+        if called == "__new__" and any(
+            block.path(one)[0] not in ("param", "cls") for one in call.args[2:]
+        ):
+            yield [UNKNOWN, 0, ""]  # A metaclass makes the class from something of its own.
+        if called in _ONLOOKERS:
             continue
         given = [
             *enumerate(call.args),

@@ -130,6 +130,8 @@ def _describe_body(node: Def, block: Block, facts: FunctionFacts) -> None:
         returned = [line.value for line in block.simple if isinstance(line, ast.Return)]
         results = (_uncast(block.path(value)) if value else NONE for value in returned)
         facts["result"] = paths.union(results) if len(returned) <= _MOST_RETURNS else UNKNOWN
+        if not returned and isinstance(node.body[-1], ast.Raise):
+            facts["result"] = UNKNOWN  # It is there to be replaced.
         if _mentions_parameters(facts["result"]):
             facts["echoes"] = True
     if node.args.kwarg:

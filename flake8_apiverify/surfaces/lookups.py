@@ -19,6 +19,8 @@ HOOKS = ("__getattr__", "__getattribute__")
 
 
 def served_by(node: Def, variable: str, block: Block) -> Path:
+    if len(block.bindings[variable]) > 1:
+        return UNKNOWN
     tracker = Tracker(variable, block)
     falls_off = tracker.follow(node.body, UNKNOWN)
     served = [

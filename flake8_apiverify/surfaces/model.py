@@ -72,7 +72,8 @@ class Surface(TypedDict):
     stores: dict[str, list[list[Path]]]
     #: Computed writes to other objects and to the module itself: [object, the names, is it data]
     writes: list[list[Any]]
-    #: Calls made on import that are given a class or the module: [function, position, object]
+    #: Calls that are given a class or the module on import, or `self` in `__init__`:
+    #: [function, position, object]
     handed: list[list[Any]]
     #: What is added in place to the tables of each name.
     grown: dict[str, list[Path]]

@@ -13,6 +13,7 @@ from flake8_apiverify.surfaces.model import Surface
 #: Walking every expression would double the cost, so we walk only lines that have such words.
 _MARKERS = {
     "yield": ("yield",),
+    "nonlocal": ("nonlocal ",),
     "walrus": (":=",),
     "refusal": ("AttributeError",),
     "reflection": (
