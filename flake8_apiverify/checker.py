@@ -84,7 +84,8 @@ class Checker:
                 tuple(map(from_stored, stored[k])) for k in ("findings", "unverified")
             )
             self._notices.extend(stored["notices"])
-            return self._delivered(Result(findings, doubts, *map(int, stored["counts"])), path)
+            confirmed, doubted = map(int, stored["counts"])
+            return self._delivered(Result(findings, doubts, confirmed, doubted), path)
         except (KeyError, TypeError, ValueError, AttributeError):
             return None  # Not an entry of ours.
 
@@ -113,7 +114,7 @@ class Checker:
 
         with analysis.judging(self.world_for(path, text), os.path.abspath(path), text) as judge:
             verdicts = [verdict for verdict in judge.verdicts() if verdict.use.line == line]
-            return list(self._placed(analysis.findings_for(verdicts, judge), path))
+            return list(self.placed(analysis.findings_for(verdicts, judge), path))
 
     def look_up(self, dotted: str, folder: str) -> Finding:
         """The verdict on a dotted name, such as `pandas.DataFrame.append`, in that project."""
@@ -123,7 +124,7 @@ class Checker:
             raise UsageError(f"{dotted!r} is not a dotted name, such as json.dumps")
         path = os.path.join(os.path.abspath(folder), "<look-up>")
         with analysis.judging(self.world_for(path, ""), path, "") as judge:
-            return self._placed(analysis.findings_for([judge.dotted(dotted)], judge), "")[0]
+            return self.placed(analysis.findings_for([judge.dotted(dotted)], judge), "")[0]
 
     def refresh(self) -> None:
         """Notice edits and installs. A long-lived process calls this before each request."""
@@ -173,12 +174,12 @@ class Checker:
 
     def _delivered(self, result: Result, path: str) -> Result:
         findings, doubts = (
-            self._placed(result.findings, path),
-            self._placed(result.unverified, path),
+            self.placed(result.findings, path),
+            self.placed(result.unverified, path),
         )
         return replace(result, findings=findings, unverified=doubts)
 
-    def _placed(self, findings: Iterable[Finding], path: str) -> tuple[Finding, ...]:
+    def placed(self, findings: Iterable[Finding], path: str) -> tuple[Finding, ...]:
         """Hashes are added last, since an edit that leaves a surface as it was keeps the result."""
         return tuple(
             replace(

@@ -116,7 +116,7 @@ class Inputs:
         environment = self.project.environment
         distribution = environment and environment.distributions.get(which)
         paths = distribution.files if kind == "installed" and distribution else files.walk(which)
-        shared = len(os.path.commonprefix(paths)) - 1 if paths else 0
+        shared = len(distribution.site if kind == "installed" and distribution else which)
         return [p for p in paths if not any(part in p[shared:] for part in _TEST_FOLDERS)]
 
     def _wheel(self, question: str) -> Wheel | Unavailable | None:

@@ -83,11 +83,11 @@ class DefinitionReader(ExpressionReader, ABC):
         generic = {key_of(one.param.name) for one in _type_parameters(node)}
         held = []
         for at, param in enumerate(parameters(node.params)):
-            path = UNKNOWN
+            path: Path = ["param", identifier(param.name), None]
             if param.annotation:
                 declared = self.annotation(param.annotation)
-                if key_of(param.annotation.annotation) not in generic:
-                    path = ["type", declared]
+                is_generic = key_of(param.annotation.annotation) in generic
+                path = UNKNOWN if is_generic else ["type", declared]
             elif at == 0 and self.flow.scope.kind == "class":
                 path = self._receiver(node, identifier(param.name))
             if param.star:

@@ -17,7 +17,7 @@ from flake8_apiverify.reader.positions import UnplacedUse
 from flake8_apiverify.reader.spelling import failures_swallowed_by, identifier, key_of, last_name
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
-_PLAIN = {cst.Float: "float", cst.Imaginary: "complex", cst.Ellipsis: "ellipsis"}
+_PLAIN: dict[type, str] = {cst.Float: "float", cst.Imaginary: "complex", cst.Ellipsis: "ellipsis"}
 _SEQUENCES = {cst.Tuple: "tuple", cst.List: "list", cst.Set: "set"}
 #: Functions, by their last name, that may resolve a string; the resolver confirms which.
 _PATCHERS = frozenset({"patch", "object", "setattr", "delattr"})

@@ -1,4 +1,4 @@
-"""What a call returns: by annotations, by the overload that its arguments choose, or by its body."""
+"""What a call returns: by annotations, by the overload that it chooses, or by the body."""
 
 from __future__ import annotations
 
@@ -228,11 +228,9 @@ def chosen(code: Code, arguments: Arguments) -> list[Code]:
     every = [code.unit.code(facts) for facts in code.facts["overloads"]]
     bound = [(one, bind(one.facts["params"], arguments)) for one in every]
     bound = [(one, binding) for one, binding in bound if binding.is_complete]
-    if (
-        len(bound) < 2
-        or len({repr(one.facts.get("returns")) for one, _ in bound}) == 1
-        and code.name != "__init__"
-    ):
+    first = bound[0][0].facts.get("returns") if bound else None
+    is_alike = code.name != "__init__" and all(o.facts.get("returns") == first for o, _ in bound)
+    if len(bound) < 2 or is_alike:
         return [one for one, _ in bound[:1]] or every
     possible, known = [], _known_by_receiver(code, arguments)
     for one, binding in bound:

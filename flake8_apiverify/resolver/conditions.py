@@ -1,4 +1,4 @@
-"""Recognises tests of the version, the platform or what is installed, and how they come out here."""
+"""Recognises tests of the version, the platform or what is installed, and decides them here."""
 
 from __future__ import annotations
 
@@ -158,7 +158,7 @@ def _known(scope: Scope) -> dict[str, object]:
     whole = project.environment.layout.version if project.environment else ()
     version = tuple(whole) if tuple(whole[:2]) == project.python else project.python
     return {
-        "sys.version_info": (*version, 0, 0)[:3] + (0,),
+        "sys.version_info": (*version, 0, 0)[:4],
         "sys.platform": sys.platform,
         "os.name": os.name,
         "typing.TYPE_CHECKING": False,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from flake8_apiverify import paths
 from flake8_apiverify.resolver import calls, classes, dynamics, forms, generics, members
 from flake8_apiverify.resolver.values import (
     NEVER,
@@ -36,6 +37,8 @@ def result(maker: ClassObject, arguments: Arguments, depth: int) -> Value:
         if isinstance(new, Unknown):  # Whatever decorates it, it is there to make an instance.
             return instance._replace(exact=False)
         made = calls.result(new, arguments.after(maker), depth)
+        if isinstance(made, Unknown) and isinstance(new, Function) and _defers(new):
+            return instance._replace(exact=False)
         own = [
             arm for arm in arms(made) if isinstance(arm, Instance) and cls in classes.mro(arm.cls)
         ]
@@ -54,6 +57,11 @@ def result(maker: ClassObject, arguments: Arguments, depth: int) -> Value:
     if maker.arguments or not generics.parameters(cls):
         return instance
     return _with_inferred_arguments(instance, arguments)
+
+
+def _defers(new: Function) -> bool:
+    """Whether a `__new__` returns what another `__new__` makes."""
+    return paths.last_name(new.code.facts.get("result", paths.UNKNOWN)) == "__new__"
 
 
 def holder_of(cls: Class, name: str) -> Class | None:

@@ -13,6 +13,7 @@ from flake8_apiverify.resolver import (
     makers,
     members,
     modules,
+    neighbours,
     records,
     spellings,
 )
@@ -161,12 +162,7 @@ def _has_descriptor_for(cls: Class, name: str) -> bool:
 
 def is_spelt(name: str, home: Module) -> bool:
     """Data can come with any name, but what can be called is named somewhere in the code."""
-    groups = dict.fromkeys(["project", *home.groups])
-    return any(
-        home.world.outline(g, "having", field, name)
-        for g in groups
-        for field in ("spelt", "defined")
-    )
+    return any(n.has("spelt", name) or n.has("defined", name) for n in neighbours.around(home))
 
 
 def _by_instances(owner: Instance, cls: Class, name: str) -> Answer | None:

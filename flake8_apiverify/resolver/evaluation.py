@@ -53,7 +53,7 @@ def evaluate(path: Path, scope: Scope) -> Value:
     world.fuel -= 1
     if world.fuel < 0:
         raise OutOfFuel
-    return _OPERATIONS.get(path[0], _unknown)(path, scope)
+    return _OPERATIONS[path[0]](path, scope)
 
 
 def argument_value(argument: Argument) -> Value:
@@ -95,7 +95,7 @@ def _is_empty(value: Value) -> bool:
 
 
 def declared_member(path: Path, scope: Scope) -> Value:
-    """The value of an annotated attribute. What is assigned in a class body may only describe it."""
+    """An annotated attribute's value. What a class body assigns to it may only describe it."""
     annotation = path[-1]
     if path[0] == "declared" and forms.is_bare_qualifier(annotation, scope):
         return widened(_declared(path, scope))
@@ -305,6 +305,7 @@ def _slot(path: Path, scope: Scope) -> Value:
 
 
 _OPERATIONS: dict[str, Callable[[Any, Scope], Value]] = {
+    **dict.fromkeys(("unknown", "lambda", "star"), _unknown),
     "const": _constant,
     "builtin": lambda path, scope: modules.builtin(scope.world, path[1]),
     "format": lambda path, scope: modules.builtin(scope.world, "str"),

@@ -117,7 +117,7 @@ def _arm_meaning(value: Value) -> Value:
     if isinstance(value, Alias):
         return value.meaning
     if isinstance(value, Form):
-        plain = {"None": NONE, "Self": SELF, "NoReturn": NEVER, "Never": NEVER}
+        plain: dict[str, Value] = {"None": NONE, "Self": SELF, "NoReturn": NEVER, "Never": NEVER}
         return CallableType((), UNKNOWN) if value.name == "Callable" else plain.get(value.name, ANY)
     return value if isinstance(value, (Variable, Unknown)) else UNKNOWN
 

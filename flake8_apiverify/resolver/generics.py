@@ -187,12 +187,9 @@ def _structural_arguments(given: Instance, protocol: Class) -> tuple[Value, ...]
         return (protocols.item_of(given),)
     variables = parameters(protocol)
     for name, (path, *_) in protocol.facts["names"].items() if len(variables) == 1 else ():
-        if path[0] == "function" and "returns" in path[1] and len(path[1]["params"]) == 1:
-            if (
-                forms.instance_described_by(path[1]["returns"], Scope(protocol.unit))
-                is variables[0]
-            ):
-                return (protocols.called(given, name),)
+        is_getter = path[0] == "function" and len(path[1]["params"]) == 1
+        if is_getter and calls.return_type(protocol.unit.code(path[1])) is variables[0]:
+            return (protocols.called(given, name),)
     return ()
 
 
@@ -200,6 +197,7 @@ def _solve_callable(wanted: CallableType, given: Value, solution: Solution) -> N
     if isinstance(wanted.like, Variable):
         model = given.like if isinstance(given, CallableType) else given
         solution[wanted.like] = model if isinstance(model, Function) else UNKNOWN
+    result: Value
     if _is_class_of_variable(wanted):
         result = Instance(given.cls, given.arguments) if isinstance(given, ClassObject) else UNKNOWN
     else:

@@ -84,9 +84,9 @@ def _in_tree(unit: Unit, name: str, found: Module | Unavailable | None) -> Impor
         if rivals:
             return Unknown("the file changes sys.path, and several modules have that name", name)
         return _imported(found) or Missing(name)
-    if len(others) == 1 and isinstance(others[0], Module) and not _is_nested(others[0]):
-        if moves_path or not catalog.is_popular_import(name):
-            return others[0]
+    is_plausible = len(others) == 1 and (moves_path or not catalog.is_popular_import(name))
+    if is_plausible and isinstance(others[0], Module) and not _is_nested(others[0]):
+        return others[0]
     stubbing = (
         module_of_file(world, path, None)
         for path in world.outline("project", "having", "spelt", name)

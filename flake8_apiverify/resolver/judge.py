@@ -8,20 +8,20 @@ from flake8_apiverify import library_facts
 from flake8_apiverify.history import Change
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import (
-    calls,
+    assignments,
     evaluation,
     members,
     modules,
     privacy,
-    relatives,
-    signatures,
     special_methods,
     strings,
+    subclasses,
     symbols,
 )
+from flake8_apiverify.resolver.called import judge_call
 from flake8_apiverify.resolver.guards import Guards
 from flake8_apiverify.resolver.imported import judge_import
-from flake8_apiverify.resolver.signatures import Accepted, Refused
+from flake8_apiverify.resolver.neighbours import Miss
 from flake8_apiverify.resolver.symbols import Symbols
 from flake8_apiverify.resolver.values import (
     SETTLES,
@@ -33,17 +33,14 @@ from flake8_apiverify.resolver.values import (
     Unknown,
     Value,
 )
-from flake8_apiverify.resolver.verdicts import EXPECTED, Misnamed, Private, Verdict
+from flake8_apiverify.resolver.verdicts import EXPECTED, REDEFINED, Misnamed, Private, Verdict
 from flake8_apiverify.resolver.world import Module, Unit
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
 from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME, Reading, Use
 
 _FUEL = 2_000_000
 _LONGEST_CHAIN = 40
-_FOLLOWED = frozenset(
-    {"attr", "call", "index", "iter", "unpack", "enter", "await", "changed", "tested"}
-)
-_REDEFINED = Unknown("the object comes from an attribute that other code defines otherwise")
+_FOLLOWED = frozenset({"call", "index", "iter", "unpack", "enter", "await", "changed", "tested"})
 _TOO_TANGLED = Unknown("following it takes too many steps")
 
 
@@ -59,7 +56,8 @@ class Judge:
         self._reassigned = {int(slot): paths for slot, paths in reading["reassigned"].items()}
         self._uses = reading["uses"]
         self._keys: list[tuple[Judge, int]] = []
-        self._checks_age = self.world.target < self.world.project.python
+        #: Whether the project supports an older Python than the one that it runs on.
+        self.checks_age = self.world.target < self.world.project.python
 
     def verdicts(self) -> Iterator[Verdict]:
         for fields in self._uses:
@@ -108,7 +106,7 @@ class Judge:
             if meant := special_methods.meant_by(use.detail, self.value(use.path), self.unit):
                 yield Verdict(use, use.detail, self.value(use.path), Misnamed(meant))
         elif use.kind == "call":
-            yield from self._call(use, self.slots[use.path[1]])
+            yield from judge_call(self, use, self.slots[use.path[1]])
         elif use.kind == "string":
             yield from strings.judge(self, use, self.slots[use.path[1]])
         else:
@@ -118,70 +116,71 @@ class Judge:
             self.value(use.path)  # In order, so that a long chain never recurses deeply.
 
     def name(self, use: Use, owner: Value, name: str, subject: Path | None = None) -> Verdict:
-        """The verdict on one name of a value."""
+        """The verdict on one name of a value. `subject` is the path of that value."""
         answer = members.member(owner, name)
-        if type(answer) is Found:
-            return self._found(Verdict(use, name, owner, answer), answer, subject)
-        if type(owner) is Unknown:
-            return Verdict(use, name, owner, answer)
-        known = symbols.explain_absence(symbols.of_member(owner, name))
-        for one in answer.owners if isinstance(answer, Absent) else ():
-            if excuse := relatives.excuse(
-                one,
-                name,
-                self.unit,
-                was_removed=bool(known and known[1].kind == "removed"),
-                is_called=use.kind == "method",
-            ):
-                return Verdict(use, name, owner, excuse)
-        if isinstance(answer, Absent) and self._rests_on_a_guess(subject):
-            return Verdict(use, name, owner, _REDEFINED)
-        # A known removal refutes a name even where the namespace is open.
-        if isinstance(answer, Unknown):
-            answer = Absent((owner,)) if known and known[1].is_certain else answer
-        elif answer.unless_read and use.kind != "method" and not (known and known[1].is_certain):
-            answer = Unknown("the object serves its data by name")
         verdict = Verdict(use, name, owner, answer)
-        return self.unless_expected(verdict, known, subject) if type(answer) is Absent else verdict
+        if type(answer) is Found:
+            return self._found(verdict, owner, answer, subject)
+        if type(owner) is Unknown:
+            return verdict
+        known = symbols.explain_absence(symbols.of_member(owner, name))
+        if isinstance(answer, Absent):
+            was_removed = known is not None and known[1].kind == "removed"
+            miss = Miss(name, self.unit, use.kind == "method", was_removed)
+            if excuse := self._excuse(answer, miss, subject):
+                return verdict._replace(answer=excuse)
+            if answer.unless_read and not miss.is_called:
+                verdict = verdict._replace(answer=Unknown("the object serves its data by name"))
+        if isinstance(verdict.answer, Unknown):
+            # A known removal refutes a name even where the namespace is open.
+            if known is None or not known[1].is_certain:
+                return verdict
+            verdict = verdict._replace(answer=Absent((owner,)))
+        return self.unless_expected(verdict, known, subject)
 
-    def _found(self, verdict: Verdict, found: Found, subject: Path | None) -> Verdict:
-        use, name, owner = verdict[:3]
-        assert owner is not None
+    def _excuse(self, absent: Absent, miss: Miss, subject: Path | None) -> Unknown | None:
+        for owner in absent.owners:
+            if excuse := subclasses.excuse(owner, miss) or assignments.excuse(owner, miss):
+                return excuse
+        return REDEFINED if subject and self.rests_on_a_guess(subject) else None
+
+    def _found(self, verdict: Verdict, owner: Value, found: Found, subject: Path | None) -> Verdict:
+        name = verdict.name
         home = found.unit.module if found.unit else owner
         if not isinstance(home, Module) or home.origin == PROJECT:
             return verdict
         if name[0] == "_" and privacy.is_private(name, owner, found, home, self._is_own(subject)):
             return self.unless_expected(verdict._replace(answer=Private(found)), None, subject)
-        if isinstance(owner, Module) and library_facts.lists("shims", f"{owner.name}.{name}"):
-            if known := symbols.explain_absence(symbols.of_member(owner, name)):
-                return self.unless_expected(
-                    verdict._replace(answer=Absent((owner,))), known, subject
-                )
-        if self._checks_age and home.origin == STDLIB:
+        is_shim = isinstance(owner, Module) and library_facts.lists("shims", f"{owner.name}.{name}")
+        if is_shim and (known := symbols.explain_absence(symbols.of_member(owner, name))):
+            return self.unless_expected(verdict._replace(answer=Absent((owner,))), known, subject)
+        if self.checks_age and home.origin == STDLIB:
             return self.unless_too_new(verdict, symbols.of_member(owner, name), subject)
         return verdict
 
-    def _rests_on_a_guess(self, subject: Path | None) -> bool:
+    def rests_on_a_guess(self, subject: Path) -> bool:
         """Whether the value comes by way of an attribute that other code defines otherwise."""
-        pending, seen = [subject] if subject else [], set()
+        steps = self._attributes_behind(subject)
+        return any(assignments.is_redefined(owner, name, self.unit) for owner, name in steps)
+
+    def _attributes_behind(self, subject: Path) -> Iterator[tuple[Value, str]]:
+        pending = [subject]
+        seen: set[int] = set()
         while pending and len(seen) < _LONGEST_CHAIN:
-            path = pending.pop()
-            if path[0] == "slot" and path[1] not in seen:
-                seen.add(path[1])
-                pending.append(self.slots[path[1]])
-            elif path[0] == "attr" and relatives.is_redefined(
-                self.value(path[1]), path[2], self.unit
-            ):
-                return True
-            elif path[0] == "variable" and relatives.is_redefined(
-                self.unit.module, path[1], self.unit
-            ):
-                return True
-            elif path[0] in ("union", "or", "and", "variable"):
-                pending += path[2 if path[0] == "variable" else 1 :]
-            elif path[0] in _FOLLOWED:
-                pending.append(path[1])
-        return False
+            match pending.pop():
+                case ["slot", number] if number not in seen:
+                    seen.add(number)
+                    pending.append(self.slots[number])
+                case ["attr", owner, name]:
+                    yield self.value(owner), name
+                    pending.append(owner)
+                case ["variable", name, held]:
+                    yield self.unit.module, name
+                    pending.append(held)
+                case ["union" | "or" | "and", *options]:
+                    pending += options
+                case [operation, inner, *_] if operation in _FOLLOWED:
+                    pending.append(inner)
 
     def _is_own(self, subject: Path | None) -> bool:
         """Whether the expression is `self`, `cls` or `super()`."""
@@ -192,7 +191,7 @@ class Judge:
     def unless_too_new(
         self, verdict: Verdict, keys: Symbols, subject: Path | None = None
     ) -> Verdict:
-        known = self._checks_age and symbols.too_new(keys)
+        known = self.checks_age and symbols.too_new(keys)
         if not known or self.guards.consider_versions(verdict.use.guard):
             return verdict
         judged = self.unless_expected(verdict, known, subject)
@@ -213,46 +212,6 @@ class Judge:
         if known[1].kind == "added" and (is_hook or self.guards.is_lazy(use.guard)):
             return verdict._replace(answer=EXPECTED)
         return verdict._replace(changed_in=known[0], change=known[1])
-
-    def _call(self, use: Use, call: Path) -> Iterator[Verdict]:
-        callee = self.value(call[1])
-        if type(callee) is Unknown:
-            yield Verdict(use, "", callee, callee)
-            return
-        arguments = calls.arguments_of(call, self.scope)
-        outcome = signatures.check(callee, arguments)
-        if isinstance(outcome, Refused):
-            is_guess = self._rests_on_a_guess(call[1])
-            outcome = (
-                _REDEFINED
-                if is_guess
-                else relatives.excuse_for_call(callee, arguments, self.unit) or outcome
-            )
-        places = {name: place for (name, _), place in zip(call[3], use.detail, strict=True) if name}
-
-        def at(keyword: str) -> Use:
-            return use._replace(line=places[keyword][0], column=places[keyword][1])
-
-        if isinstance(outcome, Refused) and outcome.binding.unknown:
-            for keyword in outcome.binding.unknown:
-                known = symbols.explain_absence(symbols.of_keyword(callee, keyword))
-                yield self.unless_expected(Verdict(at(keyword), keyword, callee, outcome), known)
-        elif isinstance(outcome, Refused):
-            yield self.unless_expected(Verdict(use, "", callee, outcome), None)
-        else:
-            verdict = Verdict(use, "", callee, outcome)
-            if (
-                self._checks_age
-                and isinstance(outcome, Accepted)
-                and outcome.signature.unit.module.origin == STDLIB
-            ):
-                for keyword in places:
-                    judged = self.unless_too_new(
-                        Verdict(at(keyword), keyword, callee, outcome),
-                        symbols.of_keyword(callee, keyword),
-                    )
-                    verdict = judged if judged.change and not verdict.change else verdict
-            yield verdict
 
 
 def _is_standard(owner: Value | None) -> bool:

@@ -35,7 +35,6 @@ from flake8_apiverify.resolver.values import (
     Variable,
     arms,
     union,
-    without_literal,
 )
 from flake8_apiverify.resolver.world import Class, Module, remembered
 
@@ -46,7 +45,7 @@ _FIELD = Unknown("the class turns its fields into something else")
 
 
 def value_of(owner: Value, name: str) -> Value:
-    if owner == NEVER or owner == NONE:
+    if owner in (NEVER, NONE):
         return NEVER
     answer = member(owner, name)
     if type(answer) is Found:
@@ -62,7 +61,7 @@ def lacks(owner: Value, name: str) -> bool:
 
 def member(owner: Value, name: str) -> Answer:
     if type(owner) is Instance:
-        return _on_class(without_literal(owner), name)
+        return _on_class(owner if owner.literal is None else owner._replace(literal=None), name)
     if type(owner) is Module:
         return modules.member(owner, name)
     if type(owner) is Unknown:
@@ -216,7 +215,7 @@ def _defined(owner: Owner, order: tuple[Class, ...], name: str) -> Found | None:
             )
         # A base that we cannot read may come before the rest.
         is_obscured = is_obscured or classes.bases(cls).doubt is not None
-    return first and Found(union(values), first.unit, first)
+    return Found(union(values), first.unit, first) if first else None
 
 
 def own_value(cls: Class, name: str, owner: Owner) -> Value:

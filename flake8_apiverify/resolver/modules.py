@@ -71,7 +71,7 @@ def _definition(module: Module, name: str) -> Unit | Answer | None:
     child = module.child(name)
     if isinstance(child, Unavailable):
         return Unknown(child.reason, child.name)
-    return child and Found(child)
+    return Found(child) if child else None
 
 
 @remembered(Unknown("its module's names depend on each other"))

@@ -12,7 +12,7 @@ from flake8_apiverify.sources.finder import PROJECT
 def is_private(
     name: str, owner: Value | None, found: Found, home: Module, is_own: bool = False
 ) -> bool:
-    """For a name that starts with an underscore. `is_own` if it is read from `self` or `super()`."""
+    """For a name that starts with `_`. `is_own` if it is read from `self` or `super()`."""
     # `_fields_` and `_repr_html_` are public by convention, and so is `_` alone.
     if is_own or name.endswith("_"):
         return False
@@ -30,5 +30,5 @@ def _inherits_it(owner: Value, found: Found) -> bool:
     return (
         isinstance(owner, (Instance, ClassObject))
         and owner.cls.origin == PROJECT
-        and found.holder in classes.lineage(owner.cls)
+        and found.holder in set(classes.lineage(owner.cls))
     )

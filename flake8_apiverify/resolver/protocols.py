@@ -10,6 +10,7 @@ from flake8_apiverify.resolver.values import (
     Argument,
     Arguments,
     ClassObject,
+    Found,
     Instance,
     Scope,
     Unknown,
@@ -28,7 +29,8 @@ def called(owner: Value, method: str, arguments: Arguments = Arguments()) -> Val
 
 def _called(owner: Value, method: str, arguments: Arguments) -> Value:
     if isinstance(owner, (Instance, Variable)):
-        return calls.result(members.value_of(owner, method), arguments)
+        found = members.member(owner, method)
+        return calls.result(found.value, arguments) if isinstance(found, Found) else UNKNOWN
     return NEVER if owner == NONE else owner if isinstance(owner, Unknown) else UNKNOWN
 
 

@@ -1,4 +1,4 @@
-"""Classes whose constructor is made from their fields: dataclasses, attrs, pydantic, named tuples."""
+"""Constructors that are made from fields: dataclasses, attrs, pydantic and named tuples."""
 
 from __future__ import annotations
 

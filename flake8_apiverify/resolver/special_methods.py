@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flake8_apiverify.resolver import classes, relatives
+from flake8_apiverify.resolver import classes, neighbours
 from flake8_apiverify.resolver.values import ClassObject, Value
 from flake8_apiverify.resolver.world import Unit
 from flake8_apiverify.sources.finder import STDLIB
@@ -84,11 +84,8 @@ def meant_by(name: str, owner: Value, user: Unit) -> str:
     order = list(classes.lineage(owner.cls))
     if meant in owner.cls.facts["names"] or any(classes.definitions(c, name) for c in order[1:]):
         return ""
-    groups = {
-        group for cls in order[:-1] for group in cls.unit.module.groups if cls.origin != STDLIB
-    }
-    groups |= {"project", *(group for group, _ in relatives.imported_by(user))}
-    is_used = any(user.world.outline(g, "having", "mentioned", name) for g in sorted(groups))
+    homes = [cls.unit.module for cls in order[:-1] if cls.origin != STDLIB] or [user.module]
+    is_used = any(one.has("mentioned", name) for one in neighbours.within_reach(user, *homes))
     return "" if is_used else meant
 
 
@@ -103,4 +100,5 @@ def _resembled(word: str) -> str:
         return _SYNONYMS[bare]
     # One more letter in front is how libraries name variants: `__acall__`, `__cinit__`, `__req__`.
     slips = [r for r in sorted(REAL) if len(r) > 3 and r != word[1:] and OSA.distance(word, r) == 1]
-    return slips[0] if slips else ""
+    synonyms = [w for w in _SYNONYMS if len(w) > 5 and OSA.distance(bare, w) == 1]
+    return slips[0] if slips else _SYNONYMS[synonyms[0]] if synonyms else ""

@@ -57,9 +57,10 @@ def judge(file: Judge, use: Use, call: Path) -> Iterator[Verdict]:
             yield from judge_import(file, use, dotted, 0)
     elif dotted and action == _PATCH:
         if "." in dotted and _is_dotted(dotted):
-            yield _quiet(_target(file, use, dotted.split(".")), action, file)
+            yield _patched(_target(file, use, dotted.split(".")), file)
     elif name and name.isidentifier():
-        yield _quiet(file.name(use, file.value(given[0]), name, given[0]), action, file)
+        verdict = file.name(use, file.value(given[0]), name, given[0])
+        yield _patched(verdict, file) if action == _PATCH else verdict
 
 
 def _action(callee: Value, spelling: str) -> str:
@@ -108,15 +109,11 @@ def descend(file: Judge, verdict: Verdict, names: list[str]) -> Verdict:
     return verdict
 
 
-def _quiet(verdict: Verdict, action: str, file: Judge) -> Verdict:
+def _patched(verdict: Verdict, file: Judge) -> Verdict:
     """Tests patch private names on purpose, and `patch` adds a built-in to any module."""
-    if isinstance(verdict.answer, Private) and action == _PATCH:
+    if isinstance(verdict.answer, Private):
         return verdict._replace(answer=verdict.answer.found)
-    if (
-        isinstance(verdict.answer, Absent)
-        and isinstance(verdict.owner, Module)
-        and action == _PATCH
-    ):
-        if modules.standard(file.world, "builtins", verdict.name) != UNKNOWN:
-            return Verdict(verdict.use, verdict.name, verdict.owner, Found(UNKNOWN))
+    is_missing = isinstance(verdict.answer, Absent) and isinstance(verdict.owner, Module)
+    if is_missing and modules.standard(file.world, "builtins", verdict.name) != UNKNOWN:
+        return Verdict(verdict.use, verdict.name, verdict.owner, Found(UNKNOWN))
     return verdict

@@ -68,6 +68,10 @@ class Function(NamedTuple):
     #: The class whose `super()` gave it.
     after: Class | None = None
 
+    @property
+    def written(self) -> Code:
+        return (self.wrapped or self).code
+
 
 class CallableType(NamedTuple):
     """A `Callable[…]`. `like` is the function whose parameters it keeps, or a `ParamSpec`."""

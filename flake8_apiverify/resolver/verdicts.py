@@ -35,4 +35,5 @@ class Verdict(NamedTuple):
     changed_in: Module | None = None
 
 
+REDEFINED = Unknown("the object comes from an attribute that other code defines otherwise")
 EXPECTED = Unknown("the code expects that it may fail")

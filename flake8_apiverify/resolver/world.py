@@ -156,10 +156,10 @@ class Module:
         location = self.location
         found = [path for path in (location.stub, location.source) if path]
         probed = self.world.project.settings.probe
-        if not found and location.compiled and self.origin == INSTALLED and probed:
-            if self.top in probed or self.name in probed or self.release.key in probed:
-                return [PROBED + self.name]
-        return found
+        if found or not (probed and location.compiled and self.origin == INSTALLED):
+            return found
+        is_named = not {self.top, self.name, self.release.key}.isdisjoint(probed)
+        return [PROBED + self.name] if is_named else []
 
     @remembered()
     def unit(self, path: str) -> Unit:
@@ -173,7 +173,10 @@ class Module:
         if wheel:
             return Release(wheel.name.lower().replace("_", "-"), wheel.name, wheel.version)
         environment = project.environment
-        owner = environment and self.origin != PROJECT and environment.owner(self.location.place)
+        owner = None
+        if environment and self.origin != PROJECT:
+            place, providers = self.location.place, environment.providers(self.top)
+            owner = environment.owner(place) if place else next(iter(providers), None)
         return Release(owner.key, owner.name, owner.version) if owner else Release("", self.top, "")
 
     @property

@@ -31,7 +31,7 @@ def of_line(
     # Nothing can be said of the arguments of a function that was not found.
     faults = {one.column for one in found if one.action in ("review", "block")}
     found = [one for one in found if one.code != "API900" or one.column not in faults]
-    return sorted(checker._placed(found, path), key=lambda one: one.column)
+    return sorted(checker.placed(found, path), key=lambda one: one.column)
 
 
 def of_name(checker: Checker, finding: Finding, dotted: str, folder: str) -> Finding:

@@ -15,7 +15,8 @@ def confirmed(verdict: Verdict, judge: Judge) -> Finding | None:
     answer = verdict.answer
     if isinstance(answer, Accepted):
         signature = wording.spell_signature(answer.signature)
-        message = f"{answer.signature.name}() in {wording.release_of(answer.signature.unit.module)} takes these arguments"
+        release = wording.release_of(answer.signature.unit.module)
+        message = f"{answer.signature.name}() in {release} takes these arguments"
     else:
         assert isinstance(answer, Found)
         owner = wording.owner_of(verdict)

@@ -56,7 +56,8 @@ def _count(refused: Refused, where: str) -> tuple[str, suggestions.Suggestion]:
         return f"{where} needs more arguments", suggestions.Suggestion(f"pass {missing}")
     leading = [name for name, kind, _, _ in params if kind <= EITHER]
     most = len(leading)
-    message = f"{where} takes at most {most} positional argument{'s' * (most != 1)}, not {most + binding.surplus}"
+    limit = f"{most} positional argument{'s' * (most != 1)}"
+    message = f"{where} takes at most {limit}, not {most + binding.surplus}"
     by_name = [name for name, kind, _, _ in params if kind == KEYWORD]
     advice = (
         f"pass {by_name[0]!r} and later ones by name"

@@ -138,13 +138,9 @@ class Block:
             self.bindings.setdefault(target.id, []).append(value)
         elif isinstance(target, (ast.Attribute, ast.Subscript)):
             self.stores.append((target, value))
-            if (
-                isinstance(target, ast.Attribute)
-                and target.attr == "__class__"
-                and self.kind == "function"
-            ):
-                if isinstance(target.value, ast.Name) and target.value.id != "self":
-                    self.bind(target.value.id, UNKNOWN)
+            match target:
+                case ast.Attribute(ast.Name(name), "__class__") if name != "self":
+                    self.bind(name, UNKNOWN)
         else:
             for at, (part, _) in enumerate(targets_of(target, UNKNOWN)):
                 self._assign(part, _part(target, value, at))

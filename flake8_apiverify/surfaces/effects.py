@@ -41,15 +41,13 @@ def record(block: Block) -> None:
     surface = block.source.surface
     for write in _writes(block):
         _record_write(write, block)
+    sets_up = not block.parent or getattr(block.node, "name", "") in ("__init__", "__post_init__")
     for line in block.simple:
         if isinstance(line, ast.Global) and block.parent:
             for name in filter(block.bindings.__contains__, line.names):
                 surface["names"].setdefault(name, []).extend(block.values(name))
-        elif isinstance(line, ast.Expr) and isinstance(line.value, ast.Call):
-            if not block.parent or (
-                block.node and block.node.name in ("__init__", "__post_init__")
-            ):
-                _record_handed(line.value, block)
+        elif sets_up and isinstance(line, ast.Expr) and isinstance(line.value, ast.Call):
+            _record_handed(line.value, block)
     for table, added in _growth(block):
         path = block.path(table)
         if path == ["attr", block.name("sys"), "modules"]:

@@ -103,8 +103,10 @@ class _Reader:
             own = self._block.bindings
             keys = [a for a in call.args if isinstance(a, ast.Name) and a.id not in own]
             keys = [key for key in keys if self._block.path(key)[0] == "param"]
-            for key in keys or [None]:
+            for key in keys:
                 self._take(key)
+            if not keys:
+                self._take(None)
 
     def _path(self, call: ast.Call) -> Path:
         node: ast.AST = call

@@ -1,0 +1,151 @@
+"""Other code may give an object a name from outside, or another value for one that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from flake8_apiverify.resolver import (
+    classes,
+    dynamics,
+    evaluation,
+    members,
+    modules,
+    neighbours,
+    spellings,
+    subclasses,
+)
+from flake8_apiverify.resolver.neighbours import Miss, Neighbourhood
+from flake8_apiverify.resolver.values import (
+    ClassObject,
+    Found,
+    Function,
+    Instance,
+    Scope,
+    Super,
+    Unknown,
+    Value,
+    arms,
+)
+from flake8_apiverify.resolver.world import Class, Module, Unit
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
+
+Owner = Instance | ClassObject | Module | Function
+
+
+def excuse(owner: Value, miss: Miss) -> Unknown | None:
+    """Why the object may have the name although its definition does not."""
+    owner = owner.receiver if isinstance(owner, Super) else owner
+    if not isinstance(owner, Owner) or not (homes := _homes(owner)):
+        return None
+    near = neighbours.around(*homes.values())
+    if any(one.has("registered", miss.name) for one in near if _may_extend(one, owner)):
+        return Unknown("other code registers that name, or makes a class with it")
+    own = [unit for home in dict.fromkeys(homes.values()) for unit in modules.units(home)]
+    for one in neighbours.within_reach(miss.user, *homes.values()):
+        also = own if one.like is None else []
+        for unit in (*also, *one.units("stored", miss.name)):
+            if _stores(unit, owner, miss.name, by_anyone=one in near):
+                return Unknown(f"{unit.module.name} assigns it from outside")
+        known_as = [""] if one.like is None else sorted(homes) if one in near else []
+        for unit in (*also, *(unit for name in known_as for unit in one.units("set_upon", name))):
+            if any(_may_write(write, unit, owner, miss) for write in unit.surface["writes"]):
+                return Unknown(f"{unit.module.name} sets computed names on it")
+    return None
+
+
+def _homes(owner: Owner) -> dict[str, Module]:
+    """The names that the owner goes by, each with its module; none if it takes no attributes."""
+    if isinstance(owner, Module):
+        return {owner.name.rpartition(".")[2]: owner}
+    if isinstance(owner, Function):
+        return {owner.code.name: owner.code.unit.module}
+    cls = owner.cls
+    if cls.unit.module.name == "builtins" and not classes.inherits(cls, "builtins.BaseException"):
+        return {}
+    return {c.name: c.unit.module for c in classes.lineage(cls) if c.dotted != "builtins.object"}
+
+
+def _may_extend(where: Neighbourhood, owner: Owner) -> bool:
+    """The project can extend anything. A library can make subclasses of the project's classes."""
+    if where.like is None:
+        return True
+    is_base = isinstance(owner, (Instance, ClassObject)) and owner.cls.origin == PROJECT
+    return is_base and where.like.origin != STDLIB
+
+
+def _stores(unit: Unit, owner: Owner, name: str, by_anyone: bool) -> bool:
+    """With `by_anyone`, an assignment to an object of unknown class counts too."""
+    for target, _ in unit.surface["stores"].get(name, ()):
+        # Such an object is seldom a module, unless it is called one.
+        counts = by_anyone and (not isinstance(owner, Module) or "mod" in repr(target))
+        if _may_be(evaluation.evaluate(target, Scope(unit)), owner, counts):
+            return True
+    return False
+
+
+def _may_write(write: list[Any], unit: Unit, owner: Owner, miss: Miss) -> bool:
+    target, names, is_data = write
+    value = evaluation.evaluate(target, Scope(unit))
+    is_own, is_meant = unit.module.origin == PROJECT, _may_be(value, owner, False)
+    if target == ["module"] or not (is_meant or (is_own and isinstance(value, Unknown))):
+        return False
+    written = spellings.spelling(names, Scope(unit))
+    if written != spellings.ANYTHING:
+        return miss.name in written.words or (is_meant and written.admits(miss.name))
+    if not is_meant:
+        # The project's helper may be handed anything, but then the name is spelt out somewhere.
+        is_ours = isinstance(owner, Instance) and owner.cls.origin == PROJECT
+        return is_ours and Neighbourhood(unit.world).has("spelt", miss.name)
+    # A library's `setattr(obj, name, value)` is plumbing for names that are there.
+    if not is_own and target[0] != "global":
+        return False
+    return not (is_data and miss.is_called) or dynamics.is_spelt(miss.name, unit.module)
+
+
+def _may_be(target: Value, owner: Owner, if_unknown: bool) -> bool:
+    """Whether assigning to `target` may give `owner` the attribute."""
+    return any(
+        _is_alike(arm, owner) if isinstance(arm, Owner) else if_unknown for arm in arms(target)
+    )
+
+
+def _is_alike(one: Owner, other: Owner) -> bool:
+    if isinstance(one, (Instance, ClassObject)) and isinstance(other, (Instance, ClassObject)):
+        is_related = one.cls in classes.lineage(other.cls) or other.cls in classes.lineage(one.cls)
+        return is_related and one.cls.dotted != "builtins.object"
+    if isinstance(one, Function) and isinstance(other, Function):
+        return one.written.name == other.written.name
+    return one is other
+
+
+def is_replaced(owner: Value, name: str, user: Unit, by_anyone: bool = False) -> bool:
+    """Whether the project assigns to the attribute from outside."""
+    units = Neighbourhood(user.world).units("stored", name)
+    return isinstance(owner, Owner) and any(_stores(u, owner, name, by_anyone) for u in units)
+
+
+def is_redefined(owner: Value, name: str, user: Unit) -> bool:
+    """Whether the project gives another value to an attribute that no annotation bounds."""
+    found = members.member(owner, name)
+    if not isinstance(found, Found) or not found.unit or _is_bounded(found, name):
+        return False
+    is_overridden = any(classes.definitions(cls, name) for cls in _below(owner))
+    return is_overridden or is_replaced(owner, name, user, by_anyone=True)
+
+
+def _is_bounded(found: Found, name: str) -> bool:
+    assert found.unit is not None
+    in_module = found.unit.surface["names"].get(name, ())
+    return any(
+        path[0] in ("declared", "type", "class") or (path[0] == "function" and "returns" in path[1])
+        for path in (classes.definitions(found.holder, name) if found.holder else in_module)
+    )
+
+
+def _below(owner: Value) -> Iterator[Class]:
+    """The classes that the project's subclasses put into the object's order of look-up."""
+    if isinstance(owner, (Instance, ClassObject)) and not owner.exact:
+        inherited = set(classes.mro(owner.cls))
+        for heir in subclasses.in_project(owner.cls):
+            yield from (cls for cls in classes.mro(heir) if cls not in inherited)

@@ -1,0 +1,64 @@
+"""The code around a use, in which a second look is taken before a name is refuted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flake8_apiverify.resolver import imports
+from flake8_apiverify.resolver.world import Module, Unit, World
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
+
+
+class Neighbourhood(NamedTuple):
+    """The files of the project, or those that were released together with the module `like`."""
+
+    world: World
+    group: str = "project"
+    like: Module | None = None
+
+    def has(self, field: str, word: str) -> bool:
+        """Whether some file's outline has the word in that field."""
+        return bool(self.world.outline(self.group, "having", field, word))
+
+    def units(self, field: str, word: str) -> Iterator[Unit]:
+        paths = self.world.outline(self.group, "having", field, word)
+        return filter(None, map(self.unit, paths))
+
+    def unit(self, path: str) -> Unit | None:
+        return imports.module_of_file(self.world, path, self.like)
+
+
+class Miss(NamedTuple):
+    """A name that was not found, and how the file `user` uses it."""
+
+    name: str
+    user: Unit
+    is_called: bool = False
+    was_removed: bool = False
+
+
+def around(*homes: Module) -> list[Neighbourhood]:
+    """The project, and the releases that these modules belong to."""
+    world = homes[0].world
+    return [Neighbourhood(world), *_releases(world, [m for m in homes if m.origin != PROJECT])]
+
+
+def imported_by(user: Unit) -> list[Neighbourhood]:
+    """The packages that the file imports, which may extend others as they load."""
+    definitions = (path for paths in user.surface["names"].values() for path in paths)
+    statements = (path[1] if path[0] == "attr" else path for path in definitions)
+    found = (imports.follow(user, s[1], 0) for s in statements if s[0] == "import" and not s[2])
+    libraries = [m for m in found if isinstance(m, Module) and m.origin not in (PROJECT, STDLIB)]
+    return _releases(user.world, libraries)
+
+
+def within_reach(user: Unit, *homes: Module) -> list[Neighbourhood]:
+    near = around(*homes)
+    groups = {one.group for one in near}
+    return near + [one for one in imported_by(user) if one.group not in groups]
+
+
+def _releases(world: World, members: list[Module]) -> list[Neighbourhood]:
+    groups = {group: module for module in reversed(members) for group in module.groups}
+    return [Neighbourhood(world, group, module) for group, module in sorted(groups.items())]

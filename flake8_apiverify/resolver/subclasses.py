@@ -1,0 +1,133 @@
+"""A declared class is only an upper bound: a subclass may have the name, or take the arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from flake8_apiverify.resolver import (
+    classes,
+    construction,
+    members,
+    modules,
+    neighbours,
+    signatures,
+)
+from flake8_apiverify.resolver.neighbours import Miss, Neighbourhood
+from flake8_apiverify.resolver.values import (
+    Absent,
+    Arguments,
+    ClassObject,
+    Found,
+    Function,
+    Instance,
+    Super,
+    Unknown,
+    Value,
+)
+from flake8_apiverify.resolver.world import Class, Unit, remembered
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
+
+
+def excuse(owner: Value, miss: Miss) -> Unknown | None:
+    """Why the object may have the name although the class that we know it by does not."""
+    if isinstance(owner, Super):
+        return _in_cooperating_class(owner, miss)
+    may_be_mock = isinstance(owner, Function) or (isinstance(owner, Instance) and "_" in miss.name)
+    if may_be_mock and _is_mocks(miss):
+        return Unknown("the object may be a mock")
+    if not isinstance(owner, (Instance, ClassObject)) or owner.exact:
+        return None
+    cls, home = owner.cls, owner.cls.unit.module
+    if cls.origin == PROJECT and _is_mixin(cls):
+        return Unknown(f"{cls.name} is written to be mixed into another class")
+    if classes.is_structural(cls) and any(
+        one.has("defined", miss.name) for one in neighbours.within_reach(miss.user, home)
+    ):
+        return Unknown(
+            f"any class can stand for {cls.name}, and some class has that name", home.top
+        )
+    for heir in heirs(cls, miss.name, miss.user):
+        if _may_have(owner._replace(cls=heir, arguments=(), exact=True), cls, miss):
+            return Unknown(f"the subclass {heir.name} may have it", home.top)
+    return None
+
+
+def _may_have(heir: Instance | ClassObject, base: Class, miss: Miss) -> bool:
+    # Code that uses a removed member was written for the class, not for a subclass that kept it.
+    if miss.was_removed and heir.cls.origin != PROJECT:
+        return False
+    answer = members.member(heir, miss.name)
+    is_open = not isinstance(answer, Absent) or (answer.unless_read and not miss.is_called)
+    # That one subclass of `dict` takes any name says nothing about every other `dict`.
+    return isinstance(answer, Found) or (base.origin == PROJECT and is_open)
+
+
+def _is_mocks(miss: Miss) -> bool:
+    mock = modules.standard_class(miss.user.world, "unittest.mock", "AsyncMock")
+    return mock is not None and any(classes.definitions(c, miss.name) for c in classes.mro(mock))
+
+
+def _is_mixin(cls: Class) -> bool:
+    """By its name, or since it passes arguments to a `super()` that it does not have itself."""
+    definitions = (path for paths in cls.facts["names"].values() for path in paths)
+    forwardings = (path[1].get("forwarding", {}) for path in definitions if path[0] == "function")
+    callees = (call[1] for one in forwardings for call, _ in one.get("calls", ()))
+    calls_super = any(callee[:2] == ["attr", ["super", cls.qualname]] for callee in callees)
+    return "mixin" in cls.name.lower() or (calls_super and not classes.bases(cls).classes)
+
+
+def _in_cooperating_class(owner: Super, miss: Miss) -> Unknown | None:
+    for heir in heirs(owner.after, miss.name, miss.user):
+        if not members.lacks(Super(owner.after, Instance(heir)), miss.name):
+            return Unknown(f"{heir.name} puts another class after {owner.after.name}")
+    return None
+
+
+def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown | None:
+    """Why the call may reach an override, rather than the function that refuses its arguments."""
+    owner = callee.receiver if isinstance(callee, Function) else callee
+    if not isinstance(owner, (Instance, ClassObject)):
+        return None
+    cls = owner.cls
+    if not owner.exact and cls.origin != STDLIB and "Protocol" in classes.bases(cls).forms:
+        return Unknown(f"any class can stand for {cls.name}, with parameters of its own")
+    hook = "__call__" if isinstance(callee, Instance) else "__init__"
+    name = callee.written.name if isinstance(callee, Function) else hook
+    # A class's own `__new__` can choose a subclass.
+    chooser = construction.holder_of(cls, "__new__") if isinstance(callee, ClassObject) else None
+    if owner.exact and (chooser is None or chooser.origin == STDLIB):
+        return None
+    for heir in heirs(cls, name, user):
+        receiver = owner._replace(cls=heir, arguments=(), exact=True)
+        other: Value = receiver
+        if isinstance(callee, Function):
+            other = members.value_of(Super(callee.after, receiver) if callee.after else other, name)
+        if not isinstance(signatures.check(other, arguments), signatures.Refused):
+            return Unknown(f"the subclass {heir.name} may take those arguments")
+    return None
+
+
+def heirs(cls: Class, name: str, user: Unit) -> Iterator[Class]:
+    """Its subclasses in the project, and those in libraries nearby that may have the name."""
+    home = cls.unit.module
+    is_builtin = home.name == "builtins"
+    for one in neighbours.around(home) if is_builtin else neighbours.within_reach(user, home):
+        yield from _heirs(cls, one, name if one.like else "")
+
+
+def in_project(cls: Class) -> tuple[Class, ...]:
+    return _heirs(cls, Neighbourhood(cls.world), "")
+
+
+@remembered(())
+def _heirs(cls: Class, where: Neighbourhood, name: str) -> tuple[Class, ...]:
+    wanted = {cls, *classes.twins(cls)}
+    named = (
+        heir
+        for path, heir_name in cls.world.outline(where.group, "heirs", cls.name, name)
+        if (unit := where.unit(path))
+        for qualname in unit.surface["classes"]
+        if qualname.rpartition(".")[2] == heir_name
+        for heir in unit.classes(qualname)
+    )
+    return tuple(h for h in named if h not in wanted and not wanted.isdisjoint(classes.lineage(h)))
