@@ -22,8 +22,9 @@ def explain(package: str, version: Version, symbol: str) -> Change | None:
     row = rows(package).get(symbol)
     if row is None:
         return None
-    kind, when = ADDED if row.when.startswith("+") else REMOVED, row.when.strip("+!")
-    if (version < numbers(when)) != (kind == ADDED):
+    kind = ADDED if row.when.startswith("+") else REMOVED
+    when, _, back = row.when.strip("+!").partition("+")
+    if (version < numbers(when)) != (kind == ADDED) or (back and version >= numbers(back)):
         return None
     hop = Hop("history", f"the bundled table of known changes says {kind} in {when}")
     change = Change(kind, when, hop, row.advice, is_certain=row.when.endswith("!"))

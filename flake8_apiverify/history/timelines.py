@@ -77,7 +77,7 @@ class Timelines:
             patch = self._release(past[-1].version)
             if version < numbers(patch):
                 return self._change(past[-1], symbol)._replace(version=patch, is_exact=False)
-        for event in events[len(past) :][:1]:
+        for event in [event for event in events if event not in past][:1]:
             if event.kind == ADDED:
                 return self._change(event, symbol)
             if event.after and numbers(event.after) < version[:2]:

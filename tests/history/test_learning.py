@@ -61,6 +61,10 @@ CHANGES = {
         ["class _A:\n    x = 1\nclass B(_A): ...", "class B: ..."],
         {"shop:B": "x-1.1"},
     ),
+    "perhaps there all along": (
+        ["def fill(cls): print(cls)\nclass A: ...\nfill(A)", "class A:\n    x = 1"],
+        {"shop": "fill-1.1"},
+    ),
     "whole module": (
         [{"__init__.py": HOOK, "till.py": "def pay(): ..."}, "def __getattr__(name): return 1"],
         {"shop": "till-1.1"},

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from flake8_apiverify.history.changes import ADDED, REMOVED, minor, numbers
-from flake8_apiverify.history.learning.inventory import Inventory
+from flake8_apiverify.history.learning.inventory import MORE, Inventory
 from flake8_apiverify.history.timelines import Event
 
 #: By owner, then by name.
@@ -60,7 +60,7 @@ class _Comparison:
         states = (one.has(owner, name, is_module=is_module) for one in self._inventories)
         clear = [(at, state) for at, state in enumerate(states) if state is not None]
         for (before, had), (at, has) in pairwise(clear):
-            if had == has:
+            if had == has or (has and self._inventories[before].has(owner, MORE)):
                 continue
             is_next = self._places[at] == self._places[before] + 1
             when = self._series(at), "" if is_next else self._series(before)
@@ -83,4 +83,4 @@ def _class_of(owner: str) -> tuple[str, str]:
         return owner, ""
     top, _, qualname = owner[:-2].partition(":")
     cls = f"{top}:{qualname.rpartition('.')[0] or qualname}"
-    return cls, owner[len(cls) :]
+    return cls, owner.removeprefix(cls)

@@ -8,6 +8,9 @@ from typing import Any
 
 from flake8_apiverify.history.changes import split
 
+#: Among a class's names, says that other code may have added some that were not seen.
+MORE = "*"
+
 
 @dataclass
 class Namespace:

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from flake8_apiverify.history.learning.inventory import Inventory, Namespace
+from flake8_apiverify.history.learning.inventory import MORE, Inventory, Namespace
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import classes, imports, members, modules, signatures, symbols
 from flake8_apiverify.resolver.evaluation import OutOfFuel
@@ -146,6 +146,8 @@ class Survey:
         if namespace.is_closed:
             known = {n for one in (key, *namespace.bases) for n in self._known.get(one, ())}
             namespace.others = self._served(instance, known - classes.names_of(cls))
+        if any(given == ["global", cls.qualname] for *_, given in cls.unit.surface["handed"]):
+            namespace.others.add(MORE)
         self.inventory.add(key, namespace)
         self._keywords(ClassObject(cls), key)
         for name in sorted(namespace.offered):
