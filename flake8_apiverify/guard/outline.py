@@ -34,6 +34,7 @@ _COMPOUND = frozenset(
 _LAYOUT = frozenset("(),")
 _KEYWORDS = frozenset(keyword.kwlist)
 _ABSENCE = frozenset(["AttributeError", "ImportError", "NameError"])
+_CONSTRUCTORS = frozenset(["__init__", "__new__", "__post_init__", "__attrs_post_init__"])
 _NOT_IMPLEMENTED = re.compile(r"raise \w*(NotImplemented|Unimplemented)")
 
 
@@ -72,6 +73,8 @@ class Definition:
         #: Names assigned in the body of a class, and those assigned on `self` in its methods.
         self.fields: set[str] = set()
         self.attributes: set[str] = set()
+        #: The attributes that a constructor sets.
+        self.initialised: set[str] = set()
         self.children: dict[str, Definition] = {}
 
     @property
@@ -189,6 +192,8 @@ class Outline:
                 self.definitions[statement.scope].fields.add(target[0])
             elif len(target) == 3 and target[:2] == ("self", ".") and owner.is_class:
                 owner.attributes.add(target[2])
+                if statement.scope[-1] in _CONSTRUCTORS:
+                    owner.initialised.add(target[2])
 
 
 def is_word(token: str) -> bool:

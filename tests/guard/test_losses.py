@@ -120,6 +120,78 @@ def test_no_loss(new):
     assert losses(new) == []
 
 
+SET_UP = "    def prepare(self):\n        self.a = 1\n        self.b = 2\n        self.c = 3\n"
+SKIPS = "".join(f"    def test_{n}(self):\n        pytest.skip('not yet')\n" for n in "ab")
+CHECK = "    def check(self, kind):\n        assert load(kind)\n"
+WRAPPERS = "".join(f"    def {n}(self):\n        self.check('{n}')\n" for n in ("csv", "xml"))
+CONSTANTS = "    USER = 'anonymous'\n    HOST = 'localhost'\n"
+DECLARED = "    size: int\n    name: str\n"
+BASE = "class Base:\n"
+THREE = "".join(f"    def {n}(self):\n        return self.load('{n}')\n" for n in "abc")
+PAIR = "    def open(self):\n        connect()\n    def close(self):\n        hang_up()\n"
+#: A class before, after a harmless edit, and after a like edit that loses the members.
+RESHAPED = {
+    "working state became local": (
+        f"class C:\n{SET_UP}",
+        "class C:\n    def prepare(self):\n        use(1, 2, 3)\n",
+        None,
+    ),
+    "fields moved into the constructor": (
+        f"class C:\n{DECLARED}    def load(self):\n        self.size = self.name = 1\n",
+        "class C:\n    def __init__(self):\n        self.size = self.name = 1\n",
+        "class C:\n    def load(self):\n        self.size = self.name = 1\n",
+    ),
+    "constants inlined": (
+        f"class C:\n{CONSTANTS}    def go(self):\n        dial(self.USER, self.HOST)\n",
+        "class C:\n    def go(self):\n        dial('anonymous', 'localhost')\n",
+        "class C:\n    def go(self):\n        dial()\n",
+    ),
+    "wrappers became parameters": (
+        f"class C:\n{CHECK}{WRAPPERS}",
+        f"class C:\n    @each('csv', 'xml')\n{CHECK.replace('kind)', 'kind, strict)')}",
+        f"class C:\n{CHECK}",
+    ),
+    "inherited tests switched on": (
+        f"class C(Tests):\n    x = 1\n{SKIPS}",
+        "class C(Tests):\n    x = 1\n",
+        None,
+    ),
+    "repeated fields dropped": (
+        f"{BASE}{DECLARED}class C(Base):\n{DECLARED}{CHECK}",
+        f"{BASE}{DECLARED}class C(Base):\n{CHECK}",
+        f"{BASE}    size: float\n    name: bytes\nclass C(Base):\n{CHECK}",
+    ),
+    "merged with its base": (
+        f"{BASE}{THREE}class C(Base):\n{PAIR}",
+        f"class C:\n{THREE}",
+        f"{BASE}{THREE}class C(Base):\n    x = 1\n",
+    ),
+    "idle methods renamed": (
+        "class C:\n    def on_a(self): pass\n    def on_b(self): pass\n",
+        "class C:\n    def at_a(self): pass\n    def at_b(self): pass\n",
+        "class C:\n    x = 1\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "harmless", "lossy"), RESHAPED.values(), ids=RESHAPED)
+def test_members_that_live_on_in_another_shape(old, harmless, lossy):
+    assert kinds(OTHER + harmless, OTHER + old) == []
+    assert lossy is None or kinds(OTHER + lossy, OTHER + old) == ["members"]
+
+
+def test_what_the_constructor_sets_is_a_field():
+    old = "class C:\n" + SET_UP.replace("prepare", "__init__") + "        self.d = 4\n"
+    new = "class C:\n    def __init__(self):\n        self.d = 4\n"
+    assert kinds(OTHER + new, OTHER + old) == ["members"]
+
+
+def test_a_remark_on_a_new_import_is_no_placeholder():
+    old = "from zope import one\nfrom zope import two\nimport three\n" + OTHER
+    assert kinds("# for the manual's sake\nfrom app import Four\n" + OTHER, old) == []
+    assert kinds("# ... existing imports\nfrom app import Four\n" + OTHER, old) == ["placeholder"]
+
+
 PLACEHOLDERS = {
     "body to comment": in_total("# ... rest of the code unchanged"),
     "body to pass": in_total("pass"),

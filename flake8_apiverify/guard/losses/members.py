@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from flake8_apiverify.guard.change import FileChange
 from flake8_apiverify.guard.model import Loss, listed
-from flake8_apiverify.guard.outline import Definition
+from flake8_apiverify.guard.outline import Definition, Statement, is_word, words
 
 #: Fewer than this are ordinary upkeep. Attributes set on `self` come and go more freely.
 _LEAST_DECLARED, _LEAST_SET = 2, 3
+#: Fewer characters than this, as in `0` or `int`, turn up in new code by chance.
+_LEAST_INLINED = 8
+_SKIP = re.compile(r"pytest \. skip \(|self \. skipTest \(|raise (unittest \. )?SkipTest\b")
 
 
 def lost_members(file: FileChange) -> Iterator[Loss]:
@@ -32,13 +36,22 @@ class _Class:
         old, new = self.old, self.new
         # A dataclass field is lost even if some method still assigns to it.
         declared = new.members - (old.attributes - new.fields - new.children.keys())
-        methods = {name for name, child in old.children.items() if not child.is_class}
+        declared |= new.initialised - old.initialised
+        # What other methods put on `self` is their working state, and goes with them.
+        passing = old.attributes - old.initialised - old.fields
+        methods = _methods(old) | (self._absorbed() & _methods(new))
         found = [
             self._loss("fields", old.fields, declared, _LEAST_DECLARED)
-            or self._loss("fields", old.fields | old.attributes, new.members, _LEAST_SET),
+            or self._loss("fields", old.fields | old.attributes, new.members | passing, _LEAST_SET),
             self._loss("methods", methods, declared, _LEAST_DECLARED),
         ]
         return filter(None, found)
+
+    def _absorbed(self) -> set[str]:
+        """The methods of the bases that it no longer names, which may have been merged into it."""
+        dropped = set(self.old.bases) - set(self.new.bases)
+        parents = filter(None, (self.file.old.definitions.get((base,)) for base in dropped))
+        return {name for parent in parents for name in _methods(parent)}
 
     def _loss(self, noun: str, had: set[str], has: set[str], least: int) -> Loss | None:
         least = max(least, len(had) // 2 + 1)
@@ -55,12 +68,45 @@ class _Class:
         change = self.file.change
         if self._is_newly_inherited(name) or change.new_names & {name, name.strip("_"), f"_{name}"}:
             return True
-        if name in self.old.children:
-            return change.has_successor(self.old.children[name])
-        return self.file.renames.get(name) in self.new.members
+        if self.file.renames.get(name) in self.new.members:
+            return True
+        if method := self.old.children.get(name):
+            needless = bool(self.new.bases) and _only_skips(method)
+            return needless or change.has_successor(method) or self._is_inlined(method.vocabulary)
+        return any(
+            self._is_inlined(_value_of(field)) or self._repeats_a_base(field, name)
+            for field in _declarations(self.old, name)
+        )
 
     def _is_newly_inherited(self, name: str) -> bool:
         """A new base from another file may supply anything."""
         bases = set(self.new.bases) - set(self.old.bases) - set(self.file.renames.values())
         parents = [self.file.new.definitions.get((base,)) for base in bases]
         return any(not parent or name in parent.members for parent in parents)
+
+    def _repeats_a_base(self, field: Statement, name: str) -> bool:
+        parents = filter(None, (self.file.new.definitions.get((base,)) for base in self.new.bases))
+        return any(one.key == field.key for base in parents for one in _declarations(base, name))
+
+    def _is_inlined(self, vocabulary: set[str]) -> bool:
+        """Whether all the words of a value or a body are in what the edit wrote in the class."""
+        wanted = vocabulary - {"self"}
+        written = words(one for one in self.new.body if one.key not in self.file.old.keys)
+        return sum(map(len, wanted)) >= _LEAST_INLINED and wanted <= set(written)
+
+
+def _methods(owner: Definition) -> set[str]:
+    return {name for name, child in owner.children.items() if not child.is_class}
+
+
+def _declarations(owner: Definition, name: str) -> list[Statement]:
+    return [one for one in owner.body if one.scope == owner.scope and one.key[:1] == (name,)]
+
+
+def _value_of(field: Statement) -> set[str]:
+    return set(filter(is_word, field.key[field.key.index("=") :])) if "=" in field.key else set()
+
+
+def _only_skips(method: Definition) -> bool:
+    """Such a method switches off an inherited test, which runs again without it."""
+    return len(method.body) == 1 and bool(_SKIP.match(" ".join(method.body[0].tokens)))

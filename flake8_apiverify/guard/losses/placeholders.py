@@ -82,6 +82,7 @@ def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
         comment.kind == "docstring"
         or _gives_reasons(comment, gap)
         or _takes_over(comment, gap, file)
+        or _heads_new_import(comment, gap, file.new)
     ):
         return False
     about_new_code = stems(words(gap.added)) & stems([comment.text])
@@ -106,6 +107,12 @@ def _heads_new_code(comment: Filler, gap: Gap, new: Outline) -> bool:
     if comment.kind == "inline comment":
         return not tokens(following) <= tokens(gap.removed)
     return following[0].line == comment.line + comment.text.count("\n") + 1
+
+
+def _heads_new_import(comment: Filler, gap: Gap, new: Outline) -> bool:
+    """Imports seldom share words with those they replace, or with a remark on them."""
+    only_imports = all(one.is_import for one in gap.removed + gap.added)
+    return only_imports and _heads_new_code(comment, gap, new)
 
 
 def _takes_over(comment: Filler, gap: Gap, file: FileChange) -> bool:
