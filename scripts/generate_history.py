@@ -197,11 +197,10 @@ def add_testimony(inventory, answers, known):
     for owner, (names, _) in answers.items():
         if namespace := inventory.owners.get(owner):
             namespace.others.update(names)
-            # Neither stubs nor source show what compiled code had in the oldest Pythons.
-            is_compiled = numbers(inventory.version) < OLDEST_STUBS and ":" in owner
-            if is_compiled and not owner.endswith("()"):
+            # The stubs hide the members and keywords that only older Pythons had.
+            if numbers(inventory.version) < OLDEST_STUBS and ":" in owner:
                 inherited = (known[base] for base in namespace.bases)
-                namespace.offered.update(set(names).difference(*inherited))
+                namespace.offered.update(set(names).difference({"self", "cls"}, *inherited))
 
 
 if __name__ == "__main__":
