@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ from flake8_apiverify.resolver.values import NOT_INSTALLED, Found, Unknown
 from flake8_apiverify.resolver.verdicts import Verdict
 from flake8_apiverify.resolver.world import World
 from flake8_apiverify.text import digest
-from flake8_apiverify.uses import Reading
+from flake8_apiverify.uses import Places, Reading
 
 _FRAMES = 3 * syntax.MAX_DEPTH
 _UNSUPPLIED = (
@@ -34,8 +34,8 @@ def judging(world: World, path: str, text: str) -> Iterator[Judge]:
     gc.disable()
     try:
         with syntax.recursion_room(_FRAMES):
-            reading = _reading(world.inputs, path, text)
-            judge = Judge(world.first_party(path).unit(path), reading)
+            reading, places = _reading(world.inputs, path, text)
+            judge = Judge(world.first_party(path).unit(path), reading, places)
             try:
                 yield judge
             finally:
@@ -45,31 +45,39 @@ def judging(world: World, path: str, text: str) -> Iterator[Judge]:
             gc.enable()
 
 
-def _reading(inputs: Inputs, path: str, text: str) -> Reading:
+def _reading(inputs: Inputs, path: str, text: str) -> tuple[Reading, Callable[[], Places]]:
     # Whether newer syntax is an error depends on the project's Python.
-    key = f"uses:{edition()}:{inputs.project.python}:{digest(text)}"
-    known: Any = inputs.cache.get(key)
-    if isinstance(known, dict) and known.keys() == Reading.__required_keys__:
-        return known  # type: ignore[return-value]
-    tree = syntax.parse(text, inputs.project.python)
-    syntax.check_depth(tree, text)
-    inputs.surfaces.of_text(text, path.endswith(".pyi"), tree)
-    del tree
-    from flake8_apiverify.reader import read
+    key = f"{edition()}:{inputs.project.python}:{digest(text)}"
+    reading: Any = inputs.cache.get(f"uses:{key}")
+    locate = None
+    if not (isinstance(reading, dict) and reading.keys() == Reading.__required_keys__):
+        inputs.surfaces.of_text(text, path)  # Refuses what is invalid, or too deep for libcst.
+        reading, locate = _read(text)
+        inputs.cache.set(f"uses:{key}", reading)
 
-    reading = read(text)
-    inputs.cache.set(key, reading)
-    return reading
+    def places() -> Places:
+        found = inputs.cache.get(f"places:{key}")
+        if not isinstance(found, list):
+            inputs.cache.set(f"places:{key}", found := (locate or _read(text)[1])())
+        return found
+
+    return reading, places
+
+
+def _read(text: str) -> tuple[Reading, Callable[[], Places]]:
+    from flake8_apiverify.reader import read  # A warm run never imports libcst.
+
+    return read(text)
 
 
 def analyse(judge: Judge, notices: Notices, list_unverified: bool) -> Result:
     is_strict = judge.world.project.settings.strict
     wrong: list[Verdict] = []
     doubted: list[Verdict] = []
-    unfollowed: dict[str, list[tuple[int, int]]] = {}
+    unfollowed: dict[str, list[Verdict]] = {}
     confirmed = 0
     settled: set[int] = set()
-    for verdict in judge.verdicts():
+    for verdict in judge.unplaced_verdicts():
         use, answer = verdict.use, verdict.answer
         if isinstance(answer, (Found, Accepted)) and not verdict.change:
             confirmed += 1
@@ -80,16 +88,18 @@ def analyse(judge: Judge, notices: Notices, list_unverified: bool) -> Result:
         if use.path[0] == "slot":
             settled.add(use.path[1])
         if not isinstance(answer, Unknown):
-            wrong.append(verdict)
+            wrong.append(judge.placed(verdict))
         elif answer.reason == NOT_INSTALLED and use.kind not in ("import", "string"):
             if not (subject[0] == "slot" and subject[1] in settled):
-                unfollowed.setdefault(answer.package, []).append((use.line, use.column))
+                unfollowed.setdefault(answer.package, []).append(verdict)
         elif not (is_consequence and isinstance(verdict.owner, Unknown)):
             doubted.append(verdict)
             _tell(answer, judge, notices)
-    findings = [_with_related(one, unfollowed) for one in findings_for(wrong, judge)]
-    unverified = findings_for(doubted, judge) if is_strict or list_unverified else []
-    unverified = [_with_related(one, unfollowed) for one in unverified]
+    findings = [_with_related(one, unfollowed, judge) for one in findings_for(wrong, judge)]
+    unverified = (
+        findings_for([*map(judge.placed, doubted)], judge) if is_strict or list_unverified else []
+    )
+    unverified = [_with_related(one, unfollowed, judge) for one in unverified]
     return Result(
         tuple(sorted([*findings, *(unverified if is_strict else ())], key=_place)),
         tuple(unverified if list_unverified else ()),
@@ -110,9 +120,10 @@ def _place(finding: Finding) -> tuple[int, int, str]:
     return finding.line, finding.column, finding.code
 
 
-def _with_related(finding: Finding, unfollowed: dict[str, list[tuple[int, int]]]) -> Finding:
-    related = unfollowed.get(finding.symbol)
-    return replace(finding, related=tuple(sorted(related))) if related else finding
+def _with_related(finding: Finding, unfollowed: dict[str, list[Verdict]], judge: Judge) -> Finding:
+    uses = (judge.placed(verdict).use for verdict in unfollowed.get(finding.symbol, ()))
+    related = tuple(sorted((use.line, use.column) for use in uses))
+    return replace(finding, related=related) if related else finding
 
 
 def _tell(doubt: Unknown, judge: Judge, notices: Notices) -> None:

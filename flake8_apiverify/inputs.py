@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import ast
+import hashlib
 import json
+import marshal
 import os
 import zlib
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from flake8_apiverify import syntax
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.history import History
 from flake8_apiverify.index import Unavailable, Wheel, WheelIndex
@@ -155,13 +155,14 @@ class Surfaces:
         self._project = project
         self._cache = cache
         self._drafts = drafts
-        self._last: tuple[str, Surface | Unreadable, str] | None = None
+        self._last: tuple[str, Surface, str] | None = None
 
     def read(self, path: str) -> tuple[Surface | Unreadable, str]:
         is_file = path not in self._drafts and not path.startswith(PROBED)
         stamp = files.stamp(path) if is_file else ""
+        surface: Surface | Unreadable
         try:
-            surface, mark = self.of_text(self.text(path), path.endswith(".pyi"))
+            surface, mark = self.of_text(self.text(path), path)
         except Unreadable as cause:
             surface, mark = cause, str(cause)
         return surface, f"{stamp} {mark}"
@@ -179,26 +180,30 @@ class Surfaces:
             self._probed(path.removeprefix(PROBED)) if path.startswith(PROBED) else files.read(path)
         )
 
-    def of_text(self, text: str, is_stub: bool, tree: ast.Module | None = None) -> tuple[Any, str]:
-        """The surface, and a digest of it. `tree` saves parsing the text again."""
-        python = self._project.python
-        key = f"surface:{edition()}:{python}:{is_stub}:{digest(text)}"
-        if self._last and self._last[0] == key:
-            return self._last[1:]
-        match self._cache.get(key):
-            case [{"names": dict(), "classes": dict()} as surface, str(mark)]:
-                pass
-            case _:
-                from flake8_apiverify.surfaces import describe
+    def of_text(self, text: str, path: str) -> tuple[Surface, str]:
+        """The surface, and a digest of it."""
+        is_stub = path.endswith(".pyi")
+        key = f"surface:{edition()}:{self._project.python}:{is_stub}:{digest(text)}"
+        if self._last is None or self._last[0] != key:
+            match self._cache.get(key):
+                case [{"names": dict(), "classes": dict()} as surface, str(mark)]:
+                    self._last = key, surface, mark
+                case _:
+                    self._last = key, *self._describe(text, is_stub)
+                    self._cache.set(key, self._last[1:])
+        return self._last[1:]
 
-                try:
-                    surface = describe(tree or syntax.parse(text, python), text, python, is_stub)
-                    mark = digest(json.dumps(surface, check_circular=False))[:16]
-                except RecursionError:
-                    raise Unreadable(syntax.TOO_DEEP) from None
-                self._cache.set(key, [surface, mark])
-        self._last = key, surface, mark
-        return surface, mark
+    def _describe(self, text: str, is_stub: bool) -> tuple[Surface, str]:
+        from flake8_apiverify import surfaces, syntax
+
+        tree = syntax.parse(text, self._project.python)
+        syntax.check_depth(tree, text)
+        try:
+            surface = surfaces.describe(tree, text, self._project.python, is_stub)
+            # Version 2 writes no back references, so equal surfaces give equal bytes.
+            return surface, hashlib.sha256(marshal.dumps(surface, 2)).hexdigest()[:16]  # type: ignore[arg-type]
+        except (RecursionError, ValueError):
+            raise Unreadable(syntax.TOO_DEEP) from None
 
     def _probed(self, module: str) -> str:
         environment = self._project.environment

@@ -6,6 +6,8 @@ from typing import Any
 
 import libcst as cst
 
+from flake8_apiverify.syntax import TYPE_PARAMETER
+
 
 def in_older_syntax(text: str) -> str:
     return cst.parse_module(text).visit(_Rewriter()).code
@@ -15,7 +17,10 @@ class _Rewriter(cst.CSTTransformer):
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
         node = updated_node
         if isinstance(node, (cst.FunctionDef, cst.ClassDef)):
-            return node.with_changes(type_parameters=None)
+            marks = [
+                _as_decorator(one.param) for one in getattr(node.type_parameters, "params", ())
+            ]
+            return node.with_changes(type_parameters=None, decorators=[*node.decorators, *marks])
         if isinstance(node, cst.TypeAlias):
             return cst.Assign([cst.AssignTarget(node.name)], node.value)
         if isinstance(node, cst.FormattedString):
@@ -39,6 +44,12 @@ class _Rewriter(cst.CSTTransformer):
 
     def _in_handler(self, node: cst.CSTNode) -> bool:
         return node is self._caught
+
+
+def _as_decorator(param: Any) -> cst.Decorator:
+    bound = getattr(param, "bound", None) or cst.Name("None")
+    given = [cst.Arg(param.name), cst.Arg(bound)]
+    return cst.Decorator(cst.Call(cst.Name(TYPE_PARAMETER), given))
 
 
 _ANY_TEXT = cst.parse_expression('f"{...}"')

@@ -31,6 +31,7 @@ _STORED = (
 _DEFINED = (
     r"def (\w+)",
     r"\n[ \t]+(\w+) *[:=]",
+    r"\): (\w+) =",
     rf"self\.(\w+){_ASSIGNED}",
     r"class (\w+)",
     r"\n(\w+) *[:=]",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from flake8_apiverify.paths import Path
@@ -19,24 +20,32 @@ class Use(NamedTuple):
     from       attr …             None
     read       attr …             None
     method     attr …             None; the attribute is called, or decorates
-    call       call …             [line, column] of each keyword
-    string     call …             None; an argument at this place may spell a name
+    call       call …             once placed, its keywords' places, whose anchors follow its own
+    string     call …             how the callee is spelt; an argument may spell a name
     special    class …            the name of a special method that the class defines
     """
 
     kind: str
-    line: int
-    column: int
+    #: The number of its place in the file. Most files never need to know where that is.
+    anchor: int
     guard: int
     path: Path
     detail: Any
+    #: How far past the anchor the name stands, as in a dotted import.
+    offset: int = 0
+    line: int = 0
+    column: int = 0
+
+
+#: The line and column of each anchor.
+Places = list[list[int]]
 
 
 class Reading(TypedDict):
     #: Paths that others share by number, as `slot N`.
     slots: list[Path]
     #: The fields of each `Use`, in the order in which the code runs.
-    uses: list[list[Any]]
+    uses: Sequence[Sequence[Any]]
     #: Each is [the enclosing guard or -1, kind, …]: `test PATH OUTCOME`, `catch BITS`,
     #: `probed NAMES` or `lazy` (an annotation that is never evaluated).
     guards: list[list[Any]]

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import libcst as cst
 
 from flake8_apiverify.reader.positions import locate
 from flake8_apiverify.reader.statements import StatementReader
 from flake8_apiverify.syntax import on_large_stack
 from flake8_apiverify.text import Unreadable
-from flake8_apiverify.uses import Reading
+from flake8_apiverify.uses import Places, Reading
 
 
-def read(text: str) -> Reading:
-    """Read source that is known to be valid and within the nesting limit."""
-    return on_large_stack(lambda: _read(text))
+def read(text: str) -> tuple[Reading, Callable[[], Places]]:
+    """Read source that is valid and within the nesting limit. Places are found on demand."""
+    reading, module, anchors = on_large_stack(lambda: _read(text))
+    return reading, lambda: on_large_stack(lambda: locate(anchors, module, text))
 
 
-def _read(text: str) -> Reading:
+def _read(text: str) -> tuple[Reading, cst.Module, list[cst.CSTNode]]:
     try:
         module = cst.parse_module(text)
     except Exception as error:
@@ -24,10 +27,14 @@ def _read(text: str) -> Reading:
     reader = StatementReader()
     reader.block(module.body)
     reader.flow.finish()
-    return {
+    reading: Reading = {
         "slots": reader.flow.slots,
-        "uses": locate(reader.uses, module, text),
+        "uses": reader.uses,
         "guards": reader.guards,
         "reassigned": reader.reassigned(),
         "patched": sorted(reader.patched),
     }
+    anchors = reader.anchors
+    # Its tables of methods refer back to it, and would keep the tree until a full collection.
+    vars(reader).clear()
+    return reading, module, anchors

@@ -13,8 +13,8 @@ from flake8_apiverify import paths
 from flake8_apiverify.paths import UNKNOWN, Path
 from flake8_apiverify.reader.flow import Flow
 from flake8_apiverify.reader.narrowing import Narrower
-from flake8_apiverify.reader.positions import UnplacedUse
 from flake8_apiverify.reader.spelling import failures_swallowed_by, identifier, key_of, last_name
+from flake8_apiverify.uses import Use
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 _PLAIN: dict[type, str] = {cst.Float: "float", cst.Imaginary: "complex", cst.Ellipsis: "ellipsis"}
@@ -30,7 +30,8 @@ _LONGEST_DISPLAY = 24
 class ExpressionReader:
     def __init__(self) -> None:
         self.flow = Flow()
-        self.uses: list[UnplacedUse] = []
+        self.uses: list[Use] = []
+        self.anchors: list[cst.CSTNode] = []
         self.guards: list[list[Any]] = []
         self.guard = -1
         self.patched: set[str] = set()
@@ -80,7 +81,8 @@ class ExpressionReader:
         return {str(slot): self._stored[key] for key, slot in reads if key and key in self._stored}
 
     def note(self, kind: str, anchor: cst.CSTNode, path: Path, detail: Any = None) -> None:
-        self.uses.append(UnplacedUse(kind, anchor, self.guard, path, detail))
+        self.uses.append(Use(kind, len(self.anchors), self.guard, path, detail))
+        self.anchors.append(anchor)
 
     def enter_guard(self, *guard: Any) -> None:
         self.guards.append([self.guard, *guard])
@@ -182,7 +184,8 @@ class ExpressionReader:
                 else:
                     positional.append(["star", path] if argument.star else path)
         call = self.flow.share(["call", function, positional, named])
-        self.note("call", getattr(node.func, "attr", node.func), call, keywords)
+        self.note("call", getattr(node.func, "attr", node.func), call)
+        self.anchors += keywords
         if name in _STRING_READERS:
             self._note_string(node, call, patches=name in _PATCHERS)
         if key_of(node.func).rpartition(".")[0] == "self":

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from contextlib import nullcontext
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import libcst as cst
 from libcst._nodes.internal import CodegenState
 
-from flake8_apiverify.paths import Path
+from flake8_apiverify.uses import Places
 
-
-class UnplacedUse(NamedTuple):
-    kind: str
-    anchor: cst.CSTNode
-    guard: int
-    path: Path
-    detail: Any = None
+_NOTHING_TO_RECORD = nullcontext()
 
 
 class _Recorder(CodegenState):
@@ -25,15 +20,17 @@ class _Recorder(CodegenState):
 
     wanted: dict[int, int]
 
+    def record_syntactic_position(self, node: Any, **ends: Any) -> Any:
+        return _NOTHING_TO_RECORD  # Making a context for each node costs as much as all the rest.
+
     def before_codegen(self, node: cst.CSTNode) -> None:
         if id(node) in self.wanted:
             self.wanted[id(node)] = len(self.tokens)
 
 
-def locate(uses: list[UnplacedUse], module: cst.Module, text: str) -> list[list[Any]]:
-    keywords = [node for use in uses if use.kind == "call" for node in use.detail]
+def locate(anchors: list[cst.CSTNode], module: cst.Module, text: str) -> Places:
     recorder = _Recorder(module.default_indent, module.default_newline)
-    recorder.wanted = dict.fromkeys(map(id, [*(use.anchor for use in uses), *keywords]), 0)
+    recorder.wanted = dict.fromkeys(map(id, anchors), 0)
     module._codegen(recorder)
     offsets = [0, *accumulate(map(len, recorder.tokens))]
     line_starts = [0, *accumulate(len(line) + 1 for line in "".join(recorder.tokens).split("\n"))]
@@ -46,9 +43,8 @@ def locate(uses: list[UnplacedUse], module: cst.Module, text: str) -> list[list[
         if isinstance(node, cst.Name) and not lines[line - 1].startswith(node.value, column):
             # Regenerated code can lose a space or a form feed.
             column = max(column, lines[line - 1].find(node.value, column))
+        elif isinstance(node, cst.SimpleString):
+            column += len(node.prefix) + len(node.quote)
         return [line, column + 1]
 
-    return [
-        [kind, *place(anchor), guard, path, [*map(place, detail)] if kind == "call" else detail]
-        for kind, anchor, guard, path, detail in uses
-    ]
+    return [place(node) for node in anchors]

@@ -91,7 +91,7 @@ class StatementReader(DefinitionReader):
             self.assign(node.target, UNKNOWN)
         elif node.value:
             self.assign(node.target, ["declared", self.value(node.value), declared])
-        elif isinstance(node.target, cst.Name):
+        elif isinstance(node.target, cst.Name) and self.flow.scope.kind != "class":
             self.assign(node.target, ["type", declared])
 
     def _augmented(self, node: cst.AugAssign) -> None:

@@ -48,9 +48,9 @@ def _is_standard(outcome: Accepted | Unknown) -> bool:
 
 
 def _by_keyword(whole: Verdict, call: Path) -> Iterator[Verdict]:
-    for (name, _), (line, column) in zip(call[3], whole.use.detail, strict=True):
+    for anchor, (name, _) in enumerate(call[3], whole.use.anchor + 1):
         if name:
-            yield whole._replace(name=name, use=whole.use._replace(line=line, column=column))
+            yield whole._replace(name=name, use=whole.use._replace(anchor=anchor))
 
 
 def _excuse(judge: Judge, function: Path, callee: Value, arguments: Arguments) -> Unknown | None:

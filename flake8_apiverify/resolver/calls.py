@@ -242,6 +242,17 @@ def chosen(code: Code, arguments: Arguments) -> list[Code]:
     return possible or [one for one, _ in bound]
 
 
+def takes(function: Value, arguments: Arguments) -> bool | None:
+    """Whether the types of the arguments fit the function; None if we cannot tell."""
+    if not isinstance(function, Function):
+        return False
+    code, arguments = function.code, with_receiver(function, arguments)
+    known = _known_by_receiver(code, arguments)
+    options = (code.unit.code(facts) for facts in code.facts.get("overloads", [code.facts]))
+    verdicts = {_all_fit(one, bind(one.facts["params"], arguments), known) for one in options}
+    return True if True in verdicts else None if None in verdicts else False
+
+
 def _all_fit(code: Code, binding: Binding, known: Solution) -> bool | None:
     verdict: bool | None = True
     for wanted, argument in _typed_arguments(code, binding):

@@ -67,6 +67,8 @@ class Conditions:
             case ["and" | "or" as word, *sides]:
                 needed = all if (word == "and") == outcome else any
                 return needed(self.can_be(side, outcome, with_packages) for side in sides)
+        if outcome and test[0] == "slot" and self._slots[test[1]] == ["const", False]:
+            return False  # `if False:` is the old way to write `if TYPE_CHECKING:`.
         if not self.is_about_environment(test, with_packages):
             return True
         try:

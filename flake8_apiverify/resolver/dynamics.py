@@ -41,15 +41,15 @@ def of_module(module: Module, name: str) -> Answer | None:
             if module.location.compiled
             else imports.why_absence_proves_nothing(module, name)
         )
-    if name.startswith("_") and not module.location.source:
+    is_partial = module.location.stub and (name.startswith("_") or not _is_closed_by_stub(module))
+    if is_partial and not module.location.source:
         return Unknown(f"the stub of {module.name} leaves out private names", module.top)
     for unit in modules.units(module):
         if unit.problem:
             return Unknown(f"the module was not read, since {unit.problem}", module.top, unit.path)
         if answer := _made(served_names(unit), name, f"{module.name} has a __getattr__", module):
             return answer
-        # A stub closes what it describes, however the source goes about making it.
-        if unit.is_stub or not module.location.stub:
+        if unit.is_stub or not _is_closed_by_stub(module):
             if doubt := modules.starred(unit).doubt:
                 return doubt
             reason = f"{module.name} computes names as it loads"
@@ -60,6 +60,12 @@ def of_module(module: Module, name: str) -> Answer | None:
     if module.origin == STDLIB and not module.location.source and not module.world.project.stdlib:
         return _without_second_witness(module, name)
     return imports.why_absence_proves_nothing(module, name) if module.location.folders else None
+
+
+def _is_closed_by_stub(module: Module) -> bool:
+    """A stub closes what it describes, but of a private module it describes only what is needed."""
+    is_private = "._" in module.name and module.origin != STDLIB
+    return bool(module.location.stub) and not is_private
 
 
 def compiled(module: Module) -> Unknown:
@@ -85,8 +91,10 @@ def _made(names: Spelling, name: str, reason: str, module: Module) -> Answer | N
 def doubt_about_exports(unit: Unit, is_listed: bool) -> Unknown | None:
     """Why a star import of this file may bind more than we know."""
     module = unit.module
-    if module.location.stub and not unit.is_stub:
+    if _is_closed_by_stub(module) and not unit.is_stub:
         return None
+    if module.location.stub and not (module.location.source or _is_closed_by_stub(module)):
+        return compiled(module)
     is_served = is_listed and served_names(unit) != NOTHING
     if unit.problem or is_served or not written_names(unit).is_finite:
         return Unknown(f"{module.name} computes names as it loads", module.top)

@@ -40,6 +40,7 @@ from flake8_apiverify.resolver.values import (
 from flake8_apiverify.resolver.world import Module
 
 _UNANNOTATED = Unknown("the object is a parameter with no annotation")
+_NO_ITEMS_YET = Unknown("the object comes from a container that starts empty")
 _PATCHED = Unknown("the file patches that attribute")
 _CONTAINERS = frozenset({"list", "set", "dict", "deque", "OrderedDict"})
 
@@ -91,7 +92,9 @@ def _changed(value: Value) -> Value:
 
 
 def _is_empty(value: Value) -> bool:
-    return type(value) is Instance and value.cls.name == "list" and value.arguments == (NEVER,)
+    return (
+        type(value) is Instance and value.cls.name == "list" and value.arguments == (_NO_ITEMS_YET,)
+    )
 
 
 def declared_member(path: Path, scope: Scope) -> Value:
@@ -115,8 +118,8 @@ def _constant(path: Path, scope: Scope) -> Value:
 
 def _display(path: Path, scope: Scope) -> Value:
     _, kind, items, is_stable = path
-    if not is_stable and items:
-        return modules.builtin(scope.world, kind)
+    if not is_stable or not items:
+        return modules.builtin(scope.world, kind, UNKNOWN if items else _NO_ITEMS_YET)
     values = [
         protocols.item_of(evaluate(item[1], scope)) if item[0] == "star" else evaluate(item, scope)
         for item in items

@@ -10,6 +10,7 @@ from flake8_apiverify.resolver.values import (
     NONE,
     SELF,
     UNKNOWN,
+    Arguments,
     CallableType,
     ClassObject,
     Function,
@@ -187,9 +188,9 @@ def _structural_arguments(given: Instance, protocol: Class) -> tuple[Value, ...]
         return (protocols.item_of(given),)
     variables = parameters(protocol)
     for name, (path, *_) in protocol.facts["names"].items() if len(variables) == 1 else ():
-        is_getter = path[0] == "function" and len(path[1]["params"]) == 1
-        if is_getter and calls.return_type(protocol.unit.code(path[1])) is variables[0]:
-            return (protocols.called(given, name),)
+        if path[0] == "function" and calls.return_type(protocol.unit.code(path[1])) is variables[0]:
+            others = [UNKNOWN] * (len(path[1]["params"]) - 1)
+            return (protocols.called(given, name, Arguments.of(*others)),)
     return ()
 
 

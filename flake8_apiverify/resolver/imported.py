@@ -32,7 +32,7 @@ def judge_import(judge: Judge, use: Use, dotted: str, level: int) -> Iterator[Ve
         verdicts.append(_part(judge, use, name, owner, found))
         if not isinstance(found, Module):
             break
-        parent, use = found, use._replace(column=use.column + len(name) + 1)
+        parent, use = found, use._replace(offset=use.offset + len(name) + 1)
     wrong = [v for v in verdicts if v.change or not isinstance(v.answer, (Found, Private, Unknown))]
     yield (wrong or [v for v in verdicts if isinstance(v.answer, Private)] or verdicts[-1:])[0]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from flake8_apiverify import library_facts
 from flake8_apiverify.history import Change
@@ -36,7 +37,7 @@ from flake8_apiverify.resolver.values import (
 from flake8_apiverify.resolver.verdicts import EXPECTED, REDEFINED, Misnamed, Private, Verdict
 from flake8_apiverify.resolver.world import Module, Unit
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
-from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME, Reading, Use
+from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME, Places, Reading, Use
 
 _FUEL = 2_000_000
 _LONGEST_CHAIN = 40
@@ -45,7 +46,8 @@ _TOO_TANGLED = Unknown("following it takes too many steps")
 
 
 class Judge:
-    def __init__(self, unit: Unit, reading: Reading) -> None:
+    def __init__(self, unit: Unit, reading: Reading, places: Callable[[], Places]) -> None:
+        self._places = cache(places)
         self.unit = unit
         self.world = unit.world
         self.slots = reading["slots"]
@@ -60,6 +62,17 @@ class Judge:
         self.checks_age = self.world.target < self.world.project.python
 
     def verdicts(self) -> Iterator[Verdict]:
+        return map(self.placed, self.unplaced_verdicts())
+
+    def placed(self, verdict: Verdict) -> Verdict:
+        use = verdict.use
+        line, column = self._places()[use.anchor]
+        if use.kind == "call" and not verdict.name:
+            keywords = len(self.slots[use.path[1]][3])
+            use = use._replace(detail=self._places()[use.anchor + 1 : use.anchor + 1 + keywords])
+        return verdict._replace(use=use._replace(line=line, column=column + use.offset))
+
+    def unplaced_verdicts(self) -> Iterator[Verdict]:
         for fields in self._uses:
             use = Use(*fields)
             self.refuel()
@@ -72,7 +85,7 @@ class Judge:
         """The verdict on a dotted name that starts at a module or at a built-in name."""
         self.refuel()
         names = text.split(".")
-        use = Use("method", 1, 1, -1, ["import", names[0], 0], None)
+        use = Use("method", 0, -1, ["import", names[0], 0], None, line=1, column=1)
         if modules.standard(self.world, "builtins", names[0]) != UNKNOWN:
             names.insert(0, "builtins")
         top = next(judge_import(self, use, names[0], 0))
@@ -85,6 +98,7 @@ class Judge:
         """Forget the values of this file's slots, which no other file can ask for."""
         self.world.ledger.forget(self._keys)
         self.scope.slot = None
+        del self._places
 
     def _slot(self, number: int) -> Value:
         return self.world.ledger.remember((self, number), self._evaluate, (number,), SETTLES)
@@ -127,6 +141,9 @@ class Judge:
         if isinstance(answer, Absent):
             was_removed = known is not None and known[1].kind == "removed"
             miss = Miss(name, self.unit, use.kind == "method", was_removed)
+            # Guards come first, since they are at hand and the second look reads other files.
+            if self.unless_expected(verdict, known, subject).answer is EXPECTED:
+                return verdict._replace(answer=EXPECTED)
             if excuse := self._excuse(answer, miss, subject):
                 return verdict._replace(answer=excuse)
             if answer.unless_read and not miss.is_called:

@@ -96,9 +96,14 @@ def value_in(unit: Unit, name: str) -> Value:
     is_fallback = readable and all(isinstance(one, (ClassObject, Function)) for one in readable)
     value = union(readable if is_fallback else values)
 
-    # Importing a submodule replaces what a star import bound to its name.
-    if value == NEVER or (not own and all(isinstance(arm, Module) for arm in arms(value))):
-        child = unit.module.child(name)
+    # A name is also bound to its submodule for a time, unless that is where it comes from.
+    is_rival = own and not any(path[0] == "attr" and path[2] == name for path in own)
+    if (
+        value == NEVER
+        or is_rival
+        or (not own and all(isinstance(arm, Module) for arm in arms(value)))
+    ):
+        child = unit.module.child(name) if unit.module.location.folders else None
         return union((child, value)) if isinstance(child, Module) else value
     return value
 

@@ -21,6 +21,9 @@ from flake8_apiverify.resolver.values import (
     union,
 )
 from flake8_apiverify.resolver.world import World
+from flake8_apiverify.sources.finder import STDLIB
+
+_NUMBERS = ("builtins.bool", "builtins.int", "builtins.float", "builtins.complex")
 
 
 def called(owner: Value, method: str, arguments: Arguments = Arguments()) -> Value:  # noqa: B008
@@ -105,29 +108,27 @@ def _operated(operator: str, left: Value, right: Argument) -> Value:
         operator = operator[1:]
     elif operator.startswith("i"):
         return _called(left, f"__{operator}__", Arguments((right,)))
-    if left.cls.unit.module.name != "builtins":
-        return _called(left, f"__{operator}__", Arguments((right,)))
-    if operator == "mod" and left.cls.name in ("str", "bytes"):
+    if operator == "mod" and left.cls.dotted in ("builtins.str", "builtins.bytes"):
         return Instance(left.cls)
-    # A built-in leaves the operation to the other side if it does not know it: `2 * array`.
-    return union(
-        _with_builtin(operator, left, other) for other in arms(evaluation.argument_value(right))
-    )
+    if left.cls.origin != STDLIB:
+        return _called(left, f"__{operator}__", Arguments((right,)))
+    return union(_with(operator, left, other) for other in arms(evaluation.argument_value(right)))
 
 
-def _with_builtin(operator: str, left: Instance, right: Value) -> Value:
+def _with(operator: str, left: Instance, right: Value) -> Value:
+    """A standard class leaves the operation to the other side if it does not know it."""
     if not isinstance(right, Instance):
         return NEVER if right == NONE else UNKNOWN
-    if right.cls.unit.module.name != "builtins":
+    if left.cls.dotted in _NUMBERS and right.cls.dotted in _NUMBERS:
+        widest = max(_NUMBERS.index(left.cls.dotted), _NUMBERS.index(right.cls.dotted))
+        kinds = {"truediv": [2], "pow": [1, 2]}.get(operator, [1])
+        names = (_NUMBERS[max(kind, widest)].partition(".")[2] for kind in kinds)
+        return union(modules.builtin(left.world, name) for name in names)
+    method = members.value_of(left, f"__{operator}__")
+    takes_it = calls.takes(method, Arguments.of(right))
+    if takes_it is False or (takes_it is None and right.cls.origin != STDLIB):
         return _called(right, f"__r{operator}__", Arguments.of(left))
-    numbers = ("bool", "int", "float", "complex")
-    if left.cls.name in numbers and right.cls.name in numbers:
-        is_real = operator in ("truediv", "pow")
-        kinds = [left.cls.name, right.cls.name, "float" if is_real else "int"]
-        return modules.builtin(left.world, max(kinds, key=numbers.index))
-    if left.cls.name in numbers:
-        left, right = right, left
-    value = _called(left, f"__{operator}__", Arguments.of(right))
+    value = calls.result(method, Arguments.of(right))
     # The items of a list made from displays are still only a guess.
     return value._replace(exact=True) if isinstance(value, Instance) and left.exact else value
 

@@ -17,10 +17,12 @@ from flake8_apiverify.resolver import (
     modules,
     records,
     spellings,
+    subclasses,
 )
 from flake8_apiverify.resolver.binding import Binding, bind
 from flake8_apiverify.resolver.values import (
     NONE,
+    Argument,
     Arguments,
     CallableType,
     ClassObject,
@@ -32,7 +34,7 @@ from flake8_apiverify.resolver.values import (
     Value,
     arms,
 )
-from flake8_apiverify.resolver.world import Class, Code, Unit
+from flake8_apiverify.resolver.world import Class, Code, Unit, remembered
 from flake8_apiverify.sources.finder import STDLIB
 from flake8_apiverify.surfaces.model import EITHER, KEYWORD, OPTIONS
 
@@ -120,13 +122,16 @@ def _of_function(function: Function, arguments: Arguments, depth: int) -> Outcom
     outcome = _by_definition(function, arguments, depth)
     if isinstance(outcome, Accepted) or not function.code.unit.is_stub:
         return _named_as_declared(outcome, function)
-    twins = _twins(function)
-    if not twins:
-        is_count = isinstance(outcome, Refused) and not outcome.binding.unknown
-        # Libraries' stubs of compiled functions are often wrong about what is optional.
-        return _ONLY_STUB if is_count and function.code.unit.module.origin != STDLIB else outcome
-    return _with_second_witness(
-        outcome, most_lenient(check(t, arguments, depth + 1) for t in twins), function.code.unit
+    if twins := _twins(function):
+        by_source = most_lenient(check(twin, arguments, depth + 1) for twin in twins)
+        outcome = _with_second_witness(outcome, by_source, function.code.unit)
+    # Libraries' stubs of compiled functions are often wrong about what is optional or positional.
+    is_count = isinstance(outcome, Refused) and not outcome.binding.unknown
+    is_alone = isinstance(outcome, Refused) and not outcome.has_two_witnesses
+    return (
+        _ONLY_STUB
+        if is_count and is_alone and function.code.unit.module.origin != STDLIB
+        else outcome
     )
 
 
@@ -141,9 +146,9 @@ def _named_as_declared(outcome: Outcome, function: Function) -> Outcome:
 
 def _with_second_witness(by_stub: Outcome, by_source: Outcome, stub: Unit) -> Outcome:
     if isinstance(by_source, Unknown):
-        # Only typeshed is trusted to list every keyword that a `**kwargs` in the source takes.
-        is_doubted = by_source == _OPAQUE and stub.module.origin != STDLIB
-        return by_source if is_doubted else by_stub
+        # Only typeshed lists every keyword that a `**kwargs` takes, and Tk has more than it lists.
+        is_trusted = stub.module.origin == STDLIB and stub.module.top != "tkinter"
+        return by_source if by_source == _OPAQUE and not is_trusted else by_stub
     if isinstance(by_source, Refused) and isinstance(by_stub, Refused):
         return by_stub._replace(has_two_witnesses=True)
     return by_source
@@ -237,9 +242,10 @@ def _forwarded(function: Function, arguments: Arguments, depth: int) -> Outcome:
     )
     outcomes: list[Outcome] = []
     for call, is_certain in forwarding["calls"]:
-        outcome = check(
-            evaluation.evaluate(call[1], scope), calls.arguments_of(call, scope), depth + 1
-        )
+        callee, given = evaluation.evaluate(call[1], scope), calls.arguments_of(call, scope)
+        outcome = check(callee, given, depth + 1)
+        if isinstance(outcome, Refused) and _may_be_overridden(callee, given, scope.unit):
+            outcome = _OPAQUE
         if isinstance(outcome, Refused):
             outcome = _callers_fault(
                 outcome, [name for name, _ in passed], is_untouched and function.closure is not None
@@ -248,6 +254,23 @@ def _forwarded(function: Function, arguments: Arguments, depth: int) -> Outcome:
                 return outcome
         outcomes.append(_OPAQUE if isinstance(outcome, Unknown) else outcome)
     return most_lenient(outcomes)
+
+
+def _may_be_overridden(callee: Value, arguments: Arguments, unit: Unit) -> bool:
+    return isinstance(callee, Function) and _is_taken_by_subclass(
+        unit, callee, tuple(n for n, _ in arguments.named), len(arguments.positional)
+    )
+
+
+@remembered(False)
+def _is_taken_by_subclass(
+    unit: Unit, callee: Function, keywords: tuple[str, ...], count: int
+) -> bool:
+    unknown = Argument(paths.UNKNOWN, None)
+    arguments = Arguments(
+        (unknown,) * count, tuple((name, unknown) for name in keywords), True, True
+    )
+    return subclasses.excuse_for_call(callee, arguments, unit) is not None
 
 
 def _callers_fault(refused: Refused, keywords: list[str], is_transparent: bool) -> Outcome:

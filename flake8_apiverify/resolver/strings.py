@@ -49,7 +49,6 @@ def judge(file: Judge, use: Use, call: Path) -> Iterator[Verdict]:
         or not _must_exist(action, given, named)
     ):
         return
-    use = use._replace(column=use.column + 1)
     dotted = paths.text_of(given[0])
     name = paths.text_of(given[1]) if len(given) > 1 else None
     if action == _IMPORT:
@@ -99,7 +98,7 @@ def descend(file: Judge, verdict: Verdict, names: list[str]) -> Verdict:
         found = verdict.answer.found if isinstance(verdict.answer, Private) else verdict.answer
         if not isinstance(found, Found) or verdict.change:
             break
-        use = use._replace(column=use.column + len(verdict.name) + 1)
+        use = use._replace(offset=use.offset + len(verdict.name) + 1)
         owner = verdict.owner
         # Patching imports the longest module that it can, even one that a function hides.
         hidden = isinstance(owner, Module) and owner.child(verdict.name)

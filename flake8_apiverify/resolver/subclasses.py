@@ -40,6 +40,8 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
     cls, home = owner.cls, owner.cls.unit.module
     if cls.origin == PROJECT and _is_mixin(cls):
         return Unknown(f"{cls.name} is written to be mixed into another class")
+    if _is_own_protocol(cls) and not miss.is_called:
+        return Unknown(f"any class can stand for {cls.name}", home.top)
     if classes.is_structural(cls) and any(
         one.has("defined", miss.name) for one in neighbours.within_reach(miss.user, home)
     ):
@@ -50,6 +52,11 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
         if _may_have(owner._replace(cls=heir, arguments=(), exact=True), cls, miss):
             return Unknown(f"the subclass {heir.name} may have it", home.top)
     return None
+
+
+def _is_own_protocol(cls: Class) -> bool:
+    """Such a protocol lists only what its author needs of an object."""
+    return cls.origin != STDLIB and "Protocol" in classes.bases(cls).forms
 
 
 def _may_have(heir: Instance | ClassObject, base: Class, miss: Miss) -> bool:
@@ -89,7 +96,7 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
     if not isinstance(owner, (Instance, ClassObject)):
         return None
     cls = owner.cls
-    if not owner.exact and cls.origin != STDLIB and "Protocol" in classes.bases(cls).forms:
+    if not owner.exact and _is_own_protocol(cls):
         return Unknown(f"any class can stand for {cls.name}, with parameters of its own")
     hook = "__call__" if isinstance(callee, Instance) else "__init__"
     name = callee.written.name if isinstance(callee, Function) else hook
@@ -110,9 +117,21 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
 def heirs(cls: Class, name: str, user: Unit) -> Iterator[Class]:
     """Its subclasses in the project, and those in libraries nearby that may have the name."""
     home = cls.unit.module
-    is_builtin = home.name == "builtins"
-    for one in neighbours.around(home) if is_builtin else neighbours.within_reach(user, home):
+    is_plain = home.name == "builtins" and not classes.inherits(cls, "builtins.BaseException")
+    for one in neighbours.around(home) if is_plain else neighbours.within_reach(user, home):
         yield from _heirs(cls, one, name if one.like else "")
+    if cls.origin != PROJECT and home.name != "builtins":
+        yield from _heirs_by_way_of_libraries(cls, name)
+
+
+@remembered(())
+def _heirs_by_way_of_libraries(cls: Class, name: str) -> tuple[Class, ...]:
+    """The project's classes that have the name, and descend from it through a library's class."""
+    units = Neighbourhood(cls.world).units("defined", name)
+    found = (
+        c for unit in units for qualname in unit.surface["classes"] for c in unit.classes(qualname)
+    )
+    return tuple(c for c in found if classes.definitions(c, name) and cls in classes.lineage(c))
 
 
 def in_project(cls: Class) -> tuple[Class, ...]:

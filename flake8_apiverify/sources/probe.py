@@ -70,8 +70,9 @@ def _as_stub(members: dict[str, Any]) -> str:
         if members[name] is None:
             lines.append(f"{name}: _typing.Any")
         else:
+            kept = [one for one in members[name] if _is_name(one) and one != "__new__"]
             lines.append(f"class {name}:\n    pass")
-            lines += [f"    {one}: _typing.Any" for one in filter(_is_name, members[name])]
+            lines += [f"    {one}: _typing.Any" for one in kept]
     return "\n".join(lines) + "\n"
 
 

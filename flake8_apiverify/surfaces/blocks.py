@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from flake8_apiverify import paths
+from flake8_apiverify import paths, syntax
 from flake8_apiverify.paths import UNKNOWN, Path
 from flake8_apiverify.surfaces import classes, effects, functions
 from flake8_apiverify.surfaces.model import ClassFacts
@@ -87,9 +87,8 @@ class Block:
             else:
                 block = Block(self.source, "function", f"{qualname}.<locals>", self, node.body)
                 functions.bind_parameters(node, block)
-            for param in getattr(node, "type_params", ()):
-                bound = getattr(param, "bound", None)
-                block.type_params[param.name] = ["typevar", param.name, bound and self.path(bound)]
+            for name, bound in syntax.take_type_parameters(node):
+                block.type_params[name] = ["typevar", name, bound and self.path(bound)]
             self._children[node] = block
         return self._children[node]
 
