@@ -39,8 +39,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             command = importlib.import_module(f"flake8_apiverify.commands.{name.replace('-', '_')}")
             command.configure(subparser)
+    if not words:
+        parser.print_help(sys.stderr)
+        return 2
     arguments = parser.parse_args(words)
     notices = Notices()
+    # With standard output closed, the exit status is all that is wanted.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     try:
         status: int = command.run(arguments, notices)
         sys.stdout.flush()
@@ -48,12 +53,35 @@ def main(argv: Sequence[str] | None = None) -> int:
         notices.add(printable(str(error)))
         return 2
     except BrokenPipeError:
-        # The reader has gone, as with `| head`; keep Python's last flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as with `| head`.
+        _end_output()
         return 1
+    except OSError as error:
+        if os.environ.get("APIVERIFY_DEBUG"):
+            raise
+        notices.add(f"could not finish: {_cause_of(error)}")
+        _end_output()
+        # Claude Code takes status 2 as a block.
+        return 1 if words[0] == "agent-hook" else 2
     except KeyboardInterrupt:
         return 130
     finally:
         for line in notices.lines():
             print(line, file=sys.stderr)
     return status
+
+
+def _cause_of(error: OSError) -> str:
+    try:
+        os.getcwd()
+    except OSError:
+        return "the working folder is gone; change to one that exists"
+    return ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+
+
+def _end_output() -> None:
+    """Write what can be written, and keep Python's last flush from failing too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
