@@ -17,7 +17,7 @@ _ASSIGNED = re.compile(r"([\w\s,.()\[\]'\"*]+)=\s*[%!]")
 #: IPython takes these without their `%` too.
 _AUTOMAGIC = re.compile(
     r"(?:cat|cd|conda|cp|env|ls|load_ext|matplotlib|mkdir|mv|pip|pwd|rm|run|uv)"
-    r" +(?!(?:and|if|in|is|not|or)\b)(?:[\w~$\"']|[-./]+[\w/]|\.\.$)"
+    r"\s+(?!(?:and|if|in|is|not|or)\b)(?:[\w~$\"']|[-./]+[\w/]|\.\.$)"
 )
 _TIMED = re.compile(r"%(?:time|timeit|prun)\s+(?:-[nrplsT]\s*\S+\s+|-[a-z]+\s+)*(?=[^\s%!])")
 _TOKEN = re.compile(r"""\"\"\"|'''|["'#()\[\]{}]|\\.?""")
@@ -106,7 +106,9 @@ def _magic(indent: str, command: str) -> Line:
 
     comment = re.search(r"\s# noqa.*", command, re.IGNORECASE)
     code = f"{indent}pass{comment[0] if comment else ''}"
-    return Line(code, installs=tuple(requirement_lines(command.lstrip("%!"))))
+    # Text pasted from a web page has no-break spaces where its author meant plain ones.
+    plain = re.sub(r"\s", " ", command.lstrip("%!"))
+    return Line(code, installs=tuple(requirement_lines(plain)))
 
 
 def _indent(line: str) -> str:

@@ -43,6 +43,12 @@ def test_install_lines_are_requirements():
     assert document.requires == ("shop==2.0", "cart", "till")
 
 
+@pytest.mark.parametrize("start", ["%", "!", "", "%%bash\n"])
+def test_no_break_spaces_part_the_words_of_an_install_line(start):
+    line = "pip install -q shop==2.0 cart".replace(" ", "\N{NO-BREAK SPACE}")
+    assert read(start + line).requires == ("shop==2.0", "cart")
+
+
 def test_findings_move_to_their_cell_line_and_column():
     document = read("a", {"cell_type": "markdown", "source": "b"}, "c\n%time d\ne")
     found = [finding(3, related=((1, 1), (4, 1)))]
