@@ -104,7 +104,9 @@ class WheelIndex:
                 return Standing("exists", "", summary.expired)
             self._rule_out_other_suppliers(want, requirements)
         except Failure as failure:
-            return Standing("unknown", self._unavailable(name, failure).reason)
+            # The uses of an installed package are checked all the same.
+            outcome = "name not vetted" if self._installed(want.key) else "unverified"
+            return Standing("unknown", self._unavailable(name, failure, outcome).reason)
         if summary.kind == "exists":
             day = time.strftime("%Y-%m-%d", time.gmtime(summary.first_upload))
             return Standing("new", f"first published on {day}", summary.expired)
@@ -255,8 +257,8 @@ class WheelIndex:
         tied_to = required.index if required else ""
         return Want(name, tied_to=tied_to, options=requirements.index_options)
 
-    def _unavailable(self, name: str, failure: Failure) -> Unavailable:
+    def _unavailable(self, name: str, failure: Failure, outcome: str = "unverified") -> Unavailable:
         if not failure.lasting:
             self.failed.add(name)
-        self._notices.add(f"unverified: {failure}", name)
+        self._notices.add(f"{outcome}: {failure}", name)
         return Unavailable(name, str(failure))

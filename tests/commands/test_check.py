@@ -8,7 +8,7 @@ import pytest
 
 from flake8_apiverify import cli
 from tests.hosts.sample import FAULTY, make_project, notebook, places
-from tests.support import REPOSITORY, lay, run
+from tests.support import REPOSITORY, install, lay, make_environment, run
 
 
 @pytest.fixture
@@ -222,3 +222,12 @@ def test_diff_needs_a_repository_and_a_revision(tmp_path, check):
     done = check("--diff=elsewhere")
     assert (done.returncode, done.stdout) == (2, "")
     assert "no revision 'elsewhere'" in done.stderr
+
+
+def test_offline_an_installed_requirement_is_checked_though_its_name_is_not(check, tmp_path):
+    site = make_environment(tmp_path / ".venv")
+    install(site, "corner-shop-kit", "1.0", {"corner.py": "def order(): ..."})
+    lay(tmp_path, {"requirements.txt": "corner-shop-kit", "a.py": "import corner\ncorner.ordr()"})
+    done = check()
+    assert "a.py:2:8: API001" in done.stdout
+    assert done.stderr.startswith("apiverify: corner-shop-kit: name not vetted: ")
