@@ -76,7 +76,7 @@ class Environment:
         return [self.distributions[key] for key in keys if key in self.distributions]
 
     def owner(self, file: str) -> Distribution | None:
-        """The distribution that installed a file, or a package's folder."""
+        """The distribution that installed a file, a folder, or a module given without a suffix."""
         holders = [path for path in self.paths if disk.within(file, path)]
         if holders:
             site = max(holders, key=len)
@@ -154,8 +154,8 @@ def _recency(distribution: Distribution) -> tuple[bool, int]:
 
 
 def _records(distribution: Distribution, relative: str) -> bool:
-    record, below = distribution.record, f"{relative}/"
-    return not record or relative in record or any(path.startswith(below) for path in record)
+    record, starts = distribution.record, (f"{relative}/", f"{relative}.")
+    return not record or relative in record or any(path.startswith(starts) for path in record)
 
 
 def _recorder_of(file: str, distributions: dict[str, Distribution]) -> Distribution | None:

@@ -48,6 +48,15 @@ def test_two_distributions_that_own_one_name(find, root, site):
     assert find(root).environment.owner(str(site / "cv2/__init__.py")).version == "4.2"
 
 
+def test_a_compiled_module_is_owned_under_its_stem(find, root, site):
+    install(site, "lone", "1", {"lone.cpython-311-x86_64-linux-gnu.so": b""})
+    install(site, "ns-fast", "1", {"ns/fast.abi3.so": b""})
+    install(site, "ns-faster", "1", {"ns/faster.abi3.so": b""})
+    owner = find(root).environment.owner
+    owners = [owner(str(site / stem)).key for stem in ("lone", "ns/fast", "ns/faster")]
+    assert owners == ["lone", "ns-fast", "ns-faster"]
+
+
 def test_compiled_and_stub_packages_have_owners(find, root, site):
     install(site, "fast", "1", {"fast/__init__.cpython-311-x.so": b"\x7fELF\0"})
     install(site, "types-fast", "2", {"fast-stubs/__init__.pyi": ""})
