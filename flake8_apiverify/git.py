@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from flake8_apiverify.notices import UsageError
 
@@ -63,6 +64,13 @@ class Git:
         arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
         return self.text(*arguments, allow=[1]) or None
 
+    def files(self, revision: str) -> dict[str, str]:
+        """The object id of each regular file in a revision, or in the index if that is ""."""
+        command = ("ls-tree", "-rz", revision) if revision else ("ls-files", "-sz")
+        entries = (line.partition("\t") for line in self.fields(*command))
+        at = 2 if revision else 1
+        return {name: info.split()[at] for info, _, name in entries if info.startswith("100")}
+
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         """The content of each object id, in one process. Missing objects are left out."""
         request = "".join(f"{one}\n" for one in set(ids)).encode()
@@ -76,6 +84,29 @@ class Git:
                 contents[header[0].decode()] = output[start : start + int(header[-1])]
                 start += int(header[-1]) + 1
         return contents
+
+    @contextlib.contextmanager
+    def unpacked(self, files: Mapping[str, str]) -> Iterator[str]:
+        """A temporary folder that holds these objects under these names. OSError if it cannot."""
+        import tempfile
+
+        contents = self.blobs(files.values())
+        with tempfile.TemporaryDirectory(prefix="apiverify-") as folder:
+            top = os.path.realpath(folder)
+            # It marks the top of the project, as the real one does.
+            os.mkdir(os.path.join(top, ".git"))
+            for name, id in files.items():
+                _write_below(top, name, contents.get(id, b""))
+            yield top
+
+
+def _write_below(top: str, name: str, content: bytes) -> None:
+    path = os.path.normpath(os.path.join(top, name))
+    # Git does not vouch for the names in a tree.
+    if path.startswith(os.path.join(top, "")) and ".git" not in name.lower().split("/"):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(content)
 
 
 def _reason(stderr: bytes, status: int) -> str:

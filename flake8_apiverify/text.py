@@ -5,9 +5,11 @@ from __future__ import annotations
 import hashlib
 import io
 import os
+import re
 import stat
 
 MAX_BYTES = 5 * 1024 * 1024
+_SHEBANG_BYTES = 200
 
 
 class Unreadable(Exception):
@@ -29,6 +31,21 @@ def read_bytes(path: str) -> bytes:
         raise Unreadable(f"it cannot be read ({error.strerror})") from None
     check_size(len(data))
     return data
+
+
+def has_shebang(data: bytes) -> bool:
+    """Whether a file that starts with these bytes is run by Python."""
+    return re.match(rb"#!.*(python|pypy|\buv run)", data[:_SHEBANG_BYTES]) is not None
+
+
+def is_script(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return has_shebang(file.read(_SHEBANG_BYTES))
+    except OSError:
+        return False
 
 
 def check_size(size: int) -> None:

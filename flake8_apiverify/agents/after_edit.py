@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,12 +11,11 @@ from flake8_apiverify.agents.memory import Memory
 from flake8_apiverify.agents.protocol import Event, Reply
 from flake8_apiverify.agents.workspace import Workspace
 from flake8_apiverify.findings import Finding
-from flake8_apiverify.hosts.compare import new_in_file
+from flake8_apiverify.hosts.compare import declared_before, new_in_file
 from flake8_apiverify.hosts.declarations import may_declare
 from flake8_apiverify.hosts.outcome import FileReport
 from flake8_apiverify.hosts.runner import Runner
 from flake8_apiverify.notices import UsageError, printable
-from flake8_apiverify.project import canonical
 from flake8_apiverify.reports import text as text_report
 from flake8_apiverify.text import Unreadable, decode
 
@@ -77,8 +75,7 @@ def _new_since(old: str, after: FileReport, runner: Runner) -> Sequence[Finding]
     if not old:
         return after.findings
     if may_declare(after.path):
-        named = set(map(canonical, re.findall(r"[\w.-]+", old)))
-        return [one for one in after.findings if canonical(one.symbol) not in named]
+        return new_in_file(declared_before(old, after), after)
     told = runner.notices.drain()
     before = runner.check_text(after.path, old)
     # What could not be checked in the old text is no longer of interest.

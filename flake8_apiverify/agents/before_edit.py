@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 
 from flake8_apiverify import backups, documents
 from flake8_apiverify.agents import edits, protocol
@@ -16,7 +15,7 @@ from flake8_apiverify.guard import Loss, review_edit
 from flake8_apiverify.guard.intent import VARIABLE
 from flake8_apiverify.hosts.declarations import may_declare
 from flake8_apiverify.notices import Notices, printable
-from flake8_apiverify.text import MAX_BYTES, Unreadable
+from flake8_apiverify.text import MAX_BYTES, Unreadable, is_script
 
 _CODE = (".py", ".pyi", ".pyw", ".ipynb")
 
@@ -48,13 +47,7 @@ def back_up(event: Event, notices: Notices) -> None:
 
 
 def _is_code(path: str) -> bool:
-    if path.lower().endswith(_CODE):
-        return True
-    if os.path.splitext(path)[1] or not os.path.isfile(path):
-        return False
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        return re.match(rb"#!.*\b(python|pypy|uv run)", file.readline(200)) is not None
-    return False
+    return path.lower().endswith(_CODE) if os.path.splitext(path)[1] else is_script(path)
 
 
 def _losses(event: Event, old: str, workspace: Workspace) -> list[Loss]:

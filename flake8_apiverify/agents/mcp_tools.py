@@ -14,7 +14,7 @@ from flake8_apiverify.hosts.outcome import FileReport, Report
 from flake8_apiverify.index import WheelIndex
 from flake8_apiverify.notices import UsageError
 from flake8_apiverify.packages import catalog, trust, vet_distribution
-from flake8_apiverify.project import Project, canonical
+from flake8_apiverify.project import Project
 from flake8_apiverify.reports.json import as_data
 
 Answer = dict[str, Any]
@@ -82,8 +82,9 @@ class Tools:
         verdict, message = (
             ("suspect", suspicion.message) if suspicion else _acquittal(name, project, index)
         )
-        environment, required = project.environment, project.requirements.get(canonical(name))
-        installed = environment.distributions.get(canonical(name)) if environment else None
+        key, environment = catalog.canonical(name), project.environment
+        required = project.requirements.get(key)
+        installed = environment.distributions.get(key) if environment else None
         return {
             "name": name,
             "verdict": verdict,

@@ -84,12 +84,7 @@ class Repository:
 
     def _files(self, commit: str) -> dict[str, str]:
         """The object of each regular file; for the work tree, that in the index."""
-        if not commit and not self.parent(""):
-            return {}
-        command = ("ls-tree", "-rz", commit) if commit else ("ls-files", "-sz")
-        entries = (line.partition("\t") for line in self.git.fields(*command))
-        at = 2 if commit else 1
-        return {name: info.split()[at] for info, _, name in entries if info.startswith("100")}
+        return self.git.files(commit) if commit or self.parent("") else {}
 
     def _diff(self, commit: str) -> Diff:
         """Against its first parent."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -14,11 +13,11 @@ from flake8_apiverify.checker import Checker
 from flake8_apiverify.findings import Finding
 from flake8_apiverify.fixes.draft import Draft
 from flake8_apiverify.hosts.declarations import may_declare
-from flake8_apiverify.hosts.revision import _write_below
 from flake8_apiverify.hosts.runner import Runner
 from flake8_apiverify.index import Wheel
 from flake8_apiverify.notices import Notices, UsageError
-from flake8_apiverify.project import Project, Projects, canonical
+from flake8_apiverify.packages.catalog import canonical
+from flake8_apiverify.project import Project, Projects
 
 _MOST_COMMITS = 200
 _PYTHON = "python"
@@ -80,15 +79,9 @@ class Breakages:
 
     def _old_demands(self, commit: str, project: Project) -> dict[str, str]:
         """What the project required at a commit, read from a copy of its declaring files."""
-        files = self._declaring(commit)
-        contents = self._repository.git.blobs(files.values())
         prefix = project.environment.prefix if project.environment else None
         try:
-            with tempfile.TemporaryDirectory(prefix="apiverify-") as folder:
-                top = os.path.realpath(folder)
-                os.mkdir(os.path.join(top, ".git"))
-                for name, blob in files.items():
-                    _write_below(top, name, contents.get(blob, b""))
+            with self._repository.git.unpacked(self._declaring(commit)) as top:
                 overrides = {**self._overrides, "python": prefix}
                 projects = Projects(overrides, self._runner.checker.cache, Notices())
                 root = os.path.join(top, self._repository.name(project.root))

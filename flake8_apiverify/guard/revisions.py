@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import NamedTuple
 
 from flake8_apiverify import text
@@ -12,8 +11,6 @@ from flake8_apiverify.guard.model import Edit, Loss
 from flake8_apiverify.guard.review import SettingsFor, review
 from flake8_apiverify.guard.trees import SUFFIXES, GitTree
 from flake8_apiverify.notices import Notices, UsageError
-
-_SHEBANG = re.compile(rb"#!.*(python|\buv run\b)")
 
 
 class _Entry(NamedTuple):
@@ -51,7 +48,8 @@ def review_between(
     edits = []
     for entry in entries:
         before, after = blobs.get(entry.old_id, b""), blobs.get(entry.new_id, b"")
-        if _is_python(entry.old_path) or _is_python(entry.path) or _SHEBANG.match(before or after):
+        is_script = text.has_shebang(before or after)
+        if is_script or _is_python(entry.old_path) or _is_python(entry.path):
             try:
                 edit = edit_from_bytes(entry.path, before, after)
             except text.Unreadable as cause:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from flake8_apiverify.findings import Finding
 from flake8_apiverify.hosts.outcome import FileReport
+from flake8_apiverify.packages.catalog import canonical
 
 Key = TypeVar("Key")
 
@@ -37,6 +39,12 @@ def new_in_file(before: FileReport, after: FileReport) -> list[Finding]:
         if not _spend(lines, (finding.symbol, after.quote(finding).strip()))
     ]
     return beyond(Counter(symbol for symbol, _ in lines.elements()), changed)
+
+
+def declared_before(old: str, file: FileReport) -> FileReport:
+    """The findings of a requirement file whose names its old text had, however spelt."""
+    names = set(map(canonical, re.findall(r"[\w.-]+", old)))
+    return file.keeping([one for one in file.findings if canonical(one.symbol) in names])
 
 
 def _spend(counts: Counter[Key], key: Key) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from flake8_apiverify.documents import Document
 from flake8_apiverify.documents.files import decode_prose
-from flake8_apiverify.findings import Finding, Status, from_stored, to_stored
+from flake8_apiverify.findings import Finding, from_stored, to_stored
 from flake8_apiverify.inputs import edition
 from flake8_apiverify.notices import Notices
 from flake8_apiverify.text import read_bytes
@@ -109,20 +109,7 @@ class Declarations:
         for requirement, line in document.installs:
             name = re.split(r"[^\w.-]", requirement)[0]
             if suspicion := vet_distribution(name, project, self._checker.index_for(project)):
-                yield Finding(
-                    path,
-                    line,
-                    document.column_of(name, line),
-                    "API002",
-                    name,
-                    Status.NOT_FOUND_IN_TARGET_VERSION,
-                    suspicion.message,
-                    suspicion.scope,
-                    suspicion.evidence,
-                    suspicion.suggestion,
-                    suspicion.chain,
-                    nearest=(suspicion.meant,) if suspicion.meant else (),
-                )
+                yield suspicion.finding(path, line, document.column_of(name, line), name)
 
 
 class _RecordingIndex:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from flake8_apiverify.hosts.declarations import may_declare
 from flake8_apiverify.hosts.flake8_config import Flake8Config
 from flake8_apiverify.notices import Notices, UsageError
 from flake8_apiverify.project.tree import walk
+from flake8_apiverify.text import is_script
 
 if TYPE_CHECKING:
     from flake8_apiverify.project import Projects
@@ -50,7 +50,7 @@ class Discovery:
             return False
         if any(map(self._config.exclude.match, _folders_leading_to(path))):
             return True
-        return not (os.path.isdir(path) or self._is_wanted(path) or _is_script(path))
+        return not (os.path.isdir(path) or self._is_wanted(path) or is_script(path))
 
     def _below(self, folder: str) -> list[str]:
         def skip(path: str) -> bool:
@@ -85,13 +85,3 @@ def _folders_leading_to(path: str) -> Iterator[str]:
     while folder.startswith(top) and folder != top:
         yield folder
         folder = os.path.dirname(folder)
-
-
-def _is_script(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    try:
-        with open(path, "rb") as file:
-            return re.match(rb"#!.*\b(python|pypy|uv run)", file.readline(200)) is not None
-    except OSError:
-        return False

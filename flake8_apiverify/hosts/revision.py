@@ -8,21 +8,18 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from flake8_apiverify.checker import Checker
 from flake8_apiverify.findings import Finding
 from flake8_apiverify.git import Git
-from flake8_apiverify.hosts.compare import new_in_file
+from flake8_apiverify.hosts.compare import declared_before, new_in_file
 from flake8_apiverify.hosts.declarations import may_declare
 from flake8_apiverify.hosts.flake8_config import Flake8Config
 from flake8_apiverify.hosts.outcome import FileReport, Report
 from flake8_apiverify.hosts.runner import Runner
 from flake8_apiverify.notices import Notices, UsageError
-from flake8_apiverify.project import canonical
 
 _CODE = (".py", ".pyi", "py.typed")
 
@@ -70,7 +67,9 @@ class Revision:
             if content is None:
                 continue
             if may_declare(file.path):
-                yield file.path, _declared_before(file, content)
+                # Dropping NULs reads UTF-16 as well.
+                old = content.replace(b"\0", b"").decode("ascii", "replace")
+                yield file.path, declared_before(old, file)
             else:
                 yield file.path, runner.check_text(file.path, content)
 
@@ -103,9 +102,7 @@ class Revision:
 
     @cached_property
     def _ids(self) -> dict[str, str]:
-        """The object of each regular file in the revision."""
-        entries = (line.partition("\t") for line in self._git.fields("ls-tree", "-rz", self._tree))
-        return {name: info.split()[2] for info, _, name in entries if info.startswith("100")}
+        return self._git.files(self._tree)
 
     def _name(self, path: str) -> str:
         top = os.path.join(os.path.realpath(self._git.folder), "")
@@ -124,14 +121,8 @@ class Revision:
             for name, id in self._ids.items()
             if name in named or name.endswith(_CODE) or may_declare(name)
         }
-        contents = self._git.blobs(wanted.values())
         try:
-            with tempfile.TemporaryDirectory(prefix="apiverify-") as folder:
-                top = os.path.realpath(folder)
-                # It marks the top of the project, as the real one does.
-                os.mkdir(os.path.join(top, ".git"))
-                for name, id in wanted.items():
-                    _write_below(top, name, contents.get(id, b""))
+            with self._git.unpacked(wanted) as top:
                 yield top
         except OSError as error:
             raise UsageError(f"the old revision cannot be unpacked ({error.strerror})") from None
@@ -165,19 +156,3 @@ def _without_what_worked(file: FileReport, then: FileReport | None) -> FileRepor
 
 def _lines_of(finding: Finding) -> list[tuple[int | None, int]]:
     return [(finding.cell, line) for line, _ in ((finding.line, 0), *finding.related)]
-
-
-def _declared_before(file: FileReport, content: bytes) -> FileReport:
-    # Dropping NULs reads UTF-16 as well.
-    words = re.findall(r"[\w.-]+", content.replace(b"\0", b"").decode("ascii", "replace"))
-    names = set(map(canonical, words))
-    return file.keeping([one for one in file.findings if canonical(one.symbol) in names])
-
-
-def _write_below(top: str, name: str, content: bytes) -> None:
-    path = os.path.normpath(os.path.join(top, name))
-    # Git does not vouch for the names in a tree.
-    if path.startswith(os.path.join(top, "")) and ".git" not in name.lower().split("/"):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "wb") as file:
-            file.write(content)

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from flake8_apiverify.findings import Finding, Hop, Status
+from flake8_apiverify.findings import Finding, Hop
 from flake8_apiverify.packages import catalog, originals, trust
 from flake8_apiverify.packages.standing import objection_to
 from flake8_apiverify.packages.suspicion import Suspicion, suspect
@@ -98,17 +98,5 @@ def _is_installed(key: str, project: Project) -> bool:
 
 
 def _finding(path: str, line: int, column: int, suspicion: Suspicion) -> Finding:
-    return Finding(
-        path=path,
-        line=line,
-        column=column,
-        code="API002",
-        symbol=suspicion.scope.package,
-        status=Status.NOT_FOUND_IN_TARGET_VERSION,
-        message=suspicion.message,
-        scope=suspicion.scope,
-        evidence=suspicion.evidence,
-        suggestion=suspicion.suggestion,
-        chain=(Hop("requirement", f"declared on line {line}", path=path), *suspicion.chain),
-        nearest=(suspicion.meant,) if suspicion.meant else (),
-    )
+    chain = (Hop("requirement", f"declared on line {line}", path=path), *suspicion.chain)
+    return suspicion._replace(chain=chain).finding(path, line, column, suspicion.scope.package)

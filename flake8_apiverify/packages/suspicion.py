@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from flake8_apiverify.findings import Hop, Scope
+from flake8_apiverify.findings import Finding, Hop, Scope, Status
 
 if TYPE_CHECKING:
     from flake8_apiverify.project import Project
@@ -19,6 +19,22 @@ class Suspicion(NamedTuple):
     scope: Scope
     #: The name to write instead, when there is a likely one.
     meant: str = ""
+
+    def finding(self, path: str, line: int, column: int, symbol: str) -> Finding:
+        return Finding(
+            path,
+            line,
+            column,
+            "API002",
+            symbol,
+            Status.NOT_FOUND_IN_TARGET_VERSION,
+            self.message,
+            self.scope,
+            self.evidence,
+            self.suggestion,
+            self.chain,
+            nearest=(self.meant,) if self.meant else (),
+        )
 
 
 def suspect(

@@ -1,6 +1,6 @@
 """Finds a file's project: its root, settings, Python, environment and requirements."""
 
-from flake8_apiverify.project.distribution import Distribution, canonical
+from flake8_apiverify.project.distribution import Distribution
 from flake8_apiverify.project.environment import Environment
 from flake8_apiverify.project.project import Project, Projects
 from flake8_apiverify.project.requirements import Required, Requirements
@@ -12,5 +12,4 @@ __all__ = [
     "Projects",
     "Required",
     "Requirements",
-    "canonical",
 ]

@@ -7,19 +7,12 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 
+from flake8_apiverify.packages.catalog import canonical
 from flake8_apiverify.project import disk
 from flake8_apiverify.project.config import dig
 
 METADATA_SUFFIXES = (".dist-info", ".egg-info")
 _MODULE_SUFFIXES = (".py", ".pyi", ".pyc", ".so", ".pyd")
-
-
-def canonical(name: str) -> str:
-    """A distribution's name as indexes compare it."""
-    key = name.lower().replace("_", "-").replace(".", "-")
-    while "--" in key:
-        key = key.replace("--", "-")
-    return key
 
 
 def import_name(path: str) -> str:

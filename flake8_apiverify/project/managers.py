@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from flake8_apiverify.packages.catalog import canonical
 from flake8_apiverify.project import disk
 from flake8_apiverify.project.config import Configs, string, table
-from flake8_apiverify.project.distribution import canonical
 from flake8_apiverify.project.pythons import numbers
 
 #: A path that may be an environment, and why it would be the project's.

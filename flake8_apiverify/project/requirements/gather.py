@@ -6,9 +6,9 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
+from flake8_apiverify.packages.catalog import canonical
 from flake8_apiverify.project import disk, pythons
 from flake8_apiverify.project.config import parse_toml, skipped, string
-from flake8_apiverify.project.distribution import canonical
 from flake8_apiverify.project.requirements import locks, manifests, pip_files, setuptools_files
 from flake8_apiverify.project.requirements.decide import decide
 from flake8_apiverify.project.requirements.files import MANIFESTS, is_lock

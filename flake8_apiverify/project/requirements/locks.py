@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 from packaging.version import InvalidVersion, Version
 
+from flake8_apiverify.packages.catalog import canonical
 from flake8_apiverify.project.config import Table, dig, parse_toml, string, strings, table, tables
-from flake8_apiverify.project.distribution import canonical
 from flake8_apiverify.project.requirements.manifests import ELSEWHERE
 from flake8_apiverify.project.requirements.reading import Entry, Reading, Role
 from flake8_apiverify.text import Unreadable

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from flake8_apiverify.packages.catalog import canonical
 from flake8_apiverify.project import disk
 from flake8_apiverify.project.config import Table, dig, parse_toml, string, strings, table, tables
-from flake8_apiverify.project.distribution import canonical
 from flake8_apiverify.project.requirements import poetry
 from flake8_apiverify.project.requirements.pip_files import read_pip_file
 from flake8_apiverify.project.requirements.places import Path, Places
