@@ -1,4 +1,4 @@
-"""API002 where a package is asked for: in requirement files, and on a notebook's install lines."""
+"""API002 where a package is asked for: requirement files, script metadata, install lines."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from flake8_apiverify.documents.files import decode_prose
 from flake8_apiverify.findings import Finding, from_stored, to_stored
 from flake8_apiverify.inputs import edition
 from flake8_apiverify.notices import Notices
+from flake8_apiverify.packages import check_requirements, vet_distribution
+from flake8_apiverify.project.requirements import named_in_script
 from flake8_apiverify.text import read_bytes
 
 if TYPE_CHECKING:
@@ -49,10 +51,8 @@ class Declarations:
         return os.path.abspath(path) in self._declared(path).files
 
     def findings_in(self, path: str, document: Document) -> list[Finding]:
-        if document.installs:
-            return list(self._in_installs(path, document))
         if not may_declare(path) and os.path.basename(path) != "setup.py":
-            return []
+            return list(self._in_its_own(path, document))
         absolute = os.path.abspath(path)
         found = [one for one in self._declared(path).findings if one.path == absolute]
         # They were read from the disk, and an editor's text may have changed since.
@@ -80,8 +80,6 @@ class Declarations:
             return None
 
     def _vet(self, key: str, project: Project) -> _Declared:
-        from flake8_apiverify.packages import check_requirements
-
         earlier = self._notices.drain()
         lines = project.requirements.lines()
         from_reading = self._notices.drain()
@@ -102,14 +100,20 @@ class Declarations:
         self._checker.cache.set(key, stored)
         return _Declared(files, findings)
 
-    def _in_installs(self, path: str, document: Document) -> Iterator[Finding]:
-        from flake8_apiverify.packages import vet_distribution
-
+    def _in_its_own(self, path: str, document: Document) -> Iterator[Finding]:
+        """In a script's inline metadata and a notebook's install lines."""
+        if not document.installs and "# /// script" not in document.text:
+            return
         project = self._checker.projects.of(path)
+        requirements = project.requirements_for(document.text, document.requires)
+        places = list(named_in_script(document.text, requirements))
         for requirement, line in document.installs:
             name = re.split(r"[^\w.-]", requirement)[0]
-            if suspicion := vet_distribution(name, project, self._checker.index_for(project)):
-                yield suspicion.finding(path, line, document.column_of(name, line), name)
+            places.append((name, line, document.column_of(name, line)))
+        for name, line, column in places:
+            index = self._checker.index_for(project)
+            if suspicion := vet_distribution(name, project, index, requirements):
+                yield suspicion.finding(path, line, column, name)
 
 
 class _RecordingIndex:
@@ -119,6 +123,6 @@ class _RecordingIndex:
         self._index = index
         self.standings: dict[str, object] = {}
 
-    def standing(self, name: str, requirements: None = None) -> object:
+    def standing(self, name: str, requirements: object = None) -> object:
         self.standings[name] = self._index.standing(name)
         return self.standings[name]

@@ -35,11 +35,13 @@ def vet_import(
     return suspicion_of(name.partition(".")[0], project, index, requirements, provider)
 
 
-def vet_distribution(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
-    """What speaks against installing `name` from an index, if anything does."""
+def vet_distribution(
+    name: str, project: Project, index: WheelIndex, requirements: Requirements | None = None
+) -> Suspicion | None:
+    """What speaks against installing `name`. `requirements` is a script's, if it has its own."""
     from flake8_apiverify.packages.distributions import suspicion_of
 
-    return suspicion_of(name, project, index)
+    return suspicion_of(name, project, index, requirements or project.requirements)
 
 
 def check_requirements(project: Project, index: WheelIndex) -> list[Finding]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from flake8_apiverify.packages.catalog import canonical
@@ -80,6 +80,12 @@ _WRAPPERS = {
 }
 _RUNNERS = ("poetry", "pdm", "pipenv", "hatch", "pixi", "conda", "mamba", "micromamba")
 _RUNNER_OPTIONS = _options("-n name -p prefix -e environment")
+#: Options that name an index, and their spelling in a requirement file.
+_INDEXES = {
+    **dict.fromkeys(_options("-i index-url default-index"), "--index-url"),
+    **dict.fromkeys(_options("index extra-index-url"), "--extra-index-url"),
+    **dict.fromkeys(_options("-f find-links"), "--find-links"),
+}
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _DEEPEST_NESTING = 8
 
@@ -95,18 +101,29 @@ _FILES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".tar", ".egg", ".txt", 
 def installed_names(command: str) -> list[str]:
     """The names, as typed and each once. Paths, URLs, files and shell variables give none."""
     names: dict[str, str] = {}
-    for requirement in _requirements(command):
+    for requirement in _requirements(_in_script(command, 0)):
         names.setdefault(canonical(requirement["name"]), requirement["name"])
     return list(names.values())
 
 
 def requirement_lines(command: str) -> list[str]:
-    """The same with extras, versions and markers, as lines of a requirements file."""
-    return list(dict.fromkeys(map(_as_line, _requirements(command))))
+    """The same with extras, versions and markers, each followed by its command's index options."""
+    lines = (
+        " ".join([_as_line(requirement), *_index_options(words)])
+        for words in simple_commands(command)
+        for requirement in _requirements(_in_command(words, 0))
+    )
+    return list(dict.fromkeys(lines))
 
 
-def _requirements(command: str) -> Iterator[re.Match[str]]:
-    for operand in _in_script(command, 0):
+def _index_options(words: list[str]) -> Iterator[str]:
+    for _, option, value in _arguments(words, frozenset(_INDEXES)):
+        if option in _INDEXES and value:
+            yield f'{_INDEXES[option]} "{value}"'
+
+
+def _requirements(operands: Iterable[str]) -> Iterator[re.Match[str]]:
+    for operand in operands:
         match = _REQUIREMENT.fullmatch(operand.strip())
         if match and not match["name"].lower().endswith(_FILES):
             yield match

@@ -13,13 +13,13 @@ from flake8_apiverify.packages.suspicion import Suspicion, suspect
 
 if TYPE_CHECKING:
     from flake8_apiverify.index import WheelIndex
-    from flake8_apiverify.project import Project
+    from flake8_apiverify.project import Project, Requirements
 
 
 def findings_in_requirements(project: Project, index: WheelIndex) -> list[Finding]:
     lines = [line for line in project.requirements.lines() if line.from_index]
     names = sorted({line.name for line in lines})
-    suspicions = {name: suspicion_of(name, project, index) for name in names}
+    suspicions = {name: suspicion_of(name, project, index, project.requirements) for name in names}
     return [
         _finding(os.path.join(project.root, line.file), line.line, line.column, suspicion)
         for line in lines
@@ -27,16 +27,18 @@ def findings_in_requirements(project: Project, index: WheelIndex) -> list[Findin
     ]
 
 
-def suspicion_of(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
+def suspicion_of(
+    name: str, project: Project, index: WheelIndex, requirements: Requirements
+) -> Suspicion | None:
     if catalog.is_popular(name) and not catalog.meant_by(name):
         return None
-    if trust.is_allowed(name, project) or trust.is_own(name, project, project.requirements):
+    if trust.is_allowed(name, project) or trust.is_own(name, project, requirements):
         return None
     suspicion = (
         _mistaken(name, project)
         or _module_name(name, project)
         or _lookalike(name, project)
-        or _in_bad_standing(name, project, index)
+        or _in_bad_standing(name, project, index, requirements)
     )
     return suspicion if suspicion and not trust.is_vouched_for(name, project) else None
 
@@ -81,11 +83,13 @@ def _lookalike(name: str, project: Project) -> Suspicion | None:
     return suspect(name, project, claim, (hop,), meant=found.original)
 
 
-def _in_bad_standing(name: str, project: Project, index: WheelIndex) -> Suspicion | None:
+def _in_bad_standing(
+    name: str, project: Project, index: WheelIndex, requirements: Requirements
+) -> Suspicion | None:
     key = catalog.canonical(name)
     if catalog.is_host_module(key.replace("-", "_")):
         return None
-    objection = objection_to(name, index)
+    objection = objection_to(name, index, requirements)
     # What is installed exists, wherever it came from.
     if objection is None or (objection.kind == "missing" and _is_installed(key, project)):
         return None

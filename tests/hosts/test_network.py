@@ -1,5 +1,7 @@
 """What each host may ask of the network, against an index on loopback."""
 
+import os
+
 import pytest
 
 from tests.hosts.sample import make_project, notebook, places
@@ -54,6 +56,42 @@ def test_a_notebook_is_checked_against_what_it_installs(tmp_path, index):
     output = run("apiverify", "check", "a.ipynb", cwd=tmp_path).stdout
     assert places(output) == ["a.ipynb:cell 2:3:6: API001"]
     assert "shop 2.0" in output
+
+
+def test_an_install_line_with_its_own_index_asks_only_that(tmp_path, index, monkeypatch):
+    monkeypatch.delenv("APIVERIFY_INDEX_URL")
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("UV_NO_CONFIG", "1")
+    monkeypatch.setenv("PIP_INDEX_URL", index.url)
+    index.publish("open-till", "1.0", {"open_till.py": ""})
+    with IndexServer() as private:
+        private.publish("acme-ledger", "1.0", {"acme_ledger.py": "def post(): ..."})
+        installs = f"%pip install -qi {private.url} acme-ledger\n!pip install open-till | grep -i x"
+        make_project(tmp_path, {"a.ipynb": notebook(installs, "from acme_ledger import zzz")})
+        output = run("apiverify", "check", "a.ipynb", cwd=tmp_path).stdout
+    assert places(output) == ["a.ipynb:cell 2:1:25: API001"]
+    assert (set(private.asked), set(index.asked)) == ({"acme-ledger"}, {"open-till"})
+
+
+def test_a_scripts_inline_requirements_are_vetted(tmp_path, index):
+    script = """
+        # /// script
+        # dependencies = [
+        #   "requests", "reqeusts>=2",
+        #   'smart-csv-loader',
+        #   "acme-ledger",
+        #   "pandsa",  # noqa: API002
+        # ]
+        # [tool.uv.sources]
+        # acme-ledger = { path = "../ledger" }
+        # ///
+    """
+    make_project(tmp_path, {"job.py": script})
+    output = run("apiverify", "check", "job.py", cwd=tmp_path).stdout
+    assert places(output) == ["job.py:3:18: API002", "job.py:4:6: API002"]
+    assert index.asked == ["smart-csv-loader"]
 
 
 def test_a_requirements_verdict_follows_what_the_index_has_said(tmp_path, index):

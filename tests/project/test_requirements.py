@@ -312,7 +312,7 @@ def test_scripts_and_notebooks(find, root, site, notices):
     script = project.requirements_for(text)
     assert (specifiers(script), script.target_version) == ({"a": "==2", "b": "==1"}, (3, 12))
     assert script.get("a").decided_by == "inline script metadata"
-    lines = ["%pip install -q -t out 'b>=3' c {name} > log", "d[x] >= 2"]
+    lines = ["b>=3", "c", "d[x] >= 2"]
     notebook = project.requirements_for("", lines)
     assert specifiers(notebook) == {"a": "==1", "b": ">=3", "c": "", "d": ">=2"}
     assert len({script.stamp, notebook.stamp, project.requirements.stamp}) == 3

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from flake8_apiverify import __version__
@@ -18,7 +18,15 @@ from flake8_apiverify.text import digest
 if TYPE_CHECKING:
     from flake8_apiverify.project.project import Project
 
-__all__ = ["IndexOption", "Line", "Required", "Requirements", "of_project", "of_script"]
+__all__ = [
+    "IndexOption",
+    "Line",
+    "Required",
+    "Requirements",
+    "named_in_script",
+    "of_project",
+    "of_script",
+]
 
 _SCRIPT_BLOCK = r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$"
 
@@ -37,7 +45,7 @@ def of_project(project: Project) -> Requirements:
 
 
 def of_script(project: Project, text: str, lines: tuple[str, ...]) -> Requirements:
-    found = re.search(_SCRIPT_BLOCK, text) if "# /// script" in text else None
+    found = _script_block(text)
     if not found and not lines:
         return project.requirements
     block = found[1] if found else ""
@@ -54,8 +62,23 @@ def of_script(project: Project, text: str, lines: tuple[str, ...]) -> Requiremen
         "required": {**below.data["required"], **own["required"]},
         "options": [*below.data["options"], *own["options"]],
         "minor": own["minor"],
+        "inline": [line[0] for line in own["lines"]],
     }
     return Requirements(digest(stamp + below.stamp), data)
+
+
+def named_in_script(text: str, requirements: Requirements) -> Iterator[tuple[str, int, int]]:
+    """Each name in a script's inline metadata, with its line and column."""
+    if block := _script_block(text):
+        for name in requirements.data.get("inline", ()):
+            quoted = re.compile(rf"""["']\s*({re.escape(name)})(?![\w.-])""")
+            if found := quoted.search(text, *block.span(1)):
+                at = found.start(1)
+                yield name, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+
+
+def _script_block(text: str) -> re.Match[str] | None:
+    return re.search(_SCRIPT_BLOCK, text) if "# /// script" in text else None
 
 
 def _remembered(

@@ -50,7 +50,7 @@ def gather_script(project: Project, block: str, lines: tuple[str, ...]) -> dict[
         reason = error if isinstance(error, Unreadable) else "its requires-python is malformed"
         reading.notices.add(skipped(reason), "a script's inline metadata")
     for line in lines:
-        pip_files.read_command(reading, line, project.root)
+        pip_files.read_install(reading, line, project.root)
     own = {canonical(reading.name_of(folder)) for folder in {project.root, *project.workspace}}
     source = "inline script metadata" if block else "a %pip line"
     return {**_result(project, reading, own, source), "minor": minor}

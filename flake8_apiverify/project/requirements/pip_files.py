@@ -1,4 +1,4 @@
-"""Reads pip's requirement and constraint files, and `%pip install` lines."""
+"""Reads pip's requirement and constraint files, and what a notebook installs."""
 
 from __future__ import annotations
 
@@ -27,9 +27,7 @@ _INDEX_FLAGS = ("--index-url", "--extra-index-url", "--no-index", "--find-links"
 _TAKE_VALUE = {
     *("--requirement", "--constraint", "--editable", "--hash", "--no-binary", "--only-binary"),
     *("--index-url", "--extra-index-url", "--find-links", "--trusted-host", "--use-feature"),
-    *("-t", "--target", "--prefix", "--root", "--python", "--upgrade-strategy", "--proxy"),
-    *("-C", "--config-settings", "--global-option", "--progress-bar", "--cache-dir", "--timeout"),
-    *("--platform", "--python-version", "--retries", "--group", "--root-user-action", "--log"),
+    *("-C", "--config-settings", "--global-option"),
 }
 _ARCHIVES = (".whl", ".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".egg")
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
@@ -54,21 +52,18 @@ def read_pip_file(reading: Reading, path: str, role: Role, depth: int = 0) -> No
         _Statement(reading, path, role, number, depth).read(line)
 
 
-def read_command(reading: Reading, line: str, folder: str) -> None:
-    """A notebook's `%pip install a b`, or else a single requirement."""
+def read_install(reading: Reading, line: str, folder: str) -> None:
+    """One requirement of a notebook's install command, followed by that command's index options."""
+    requirement, *options = re.split(r" (?=--)", line, maxsplit=1)
     statement = _Statement(reading, "", Role.MAIN, 1, 0, folder)
-    command = re.match(r"\s*[%!].*?\bpip3?\s+(?:-\S+\s+)*install\s", line)
-    if not command:
-        if not line.lstrip().startswith(("%", "!")):
-            statement.read(line)
-        return
-    for flag, value in _arguments(line[command.end() :]):
-        if not flag and re.match(r"[#&|;]|\d?>", value):
-            break
-        if flag:
+    first = len(reading.entries)
+    statement.read(requirement)
+    for flag, value in _arguments("".join(options)):
+        if flag == "--index-url":
+            # It replaces the index for this command alone, not for the notebook's others.
+            reading.entries[first:] = [one._replace(index=value) for one in reading.entries[first:]]
+        else:
             statement.option(flag, value, 1)
-        elif not re.search(r"[${]", value):  # IPython fills these in from variables.
-            statement.requirement(value.rstrip(";"), 1)
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
