@@ -117,7 +117,7 @@ SYMBOLS = {
     ),
 }
 DOUBTS = {
-    "def f(x): x.a().b": "'a' could not be verified: the object's class is not known",
+    "def f(x): x.a().b": "'a' could not be verified: the object is a parameter with no annotation",
     "from fast import a": "'a' could not be verified: fast is compiled and has no stub",
     "class A:\n  def __getattr__(self, n): return n\nA().b": (
         "'b' could not be verified: A has a __getattr__"

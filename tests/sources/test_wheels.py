@@ -49,6 +49,8 @@ def test_the_dependency_of_a_wheel_is_followed(bench, server):
 def test_an_index_that_is_down_blocks_nobody_and_is_not_remembered(bench, server):
     bench.lay({"requirements.txt": "shop==1.0"})
     server.faults["/"] = 403
+    (doubt,) = bench.findings("import shop", strict=True)
+    assert (doubt.code, doubt.scope.package) == ("API900", "shop") and "403" in doubt.message
     assert bench.findings(APP) == ()
     assert len(bench.told()) == 1
     server.faults.clear()
