@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.history import History
-from flake8_apiverify.index import Unavailable, Wheel, WheelIndex
+from flake8_apiverify.index import Unavailable, Wheel, WheelIndex, suppliers
 from flake8_apiverify.ledger import Derived, Ledger
 from flake8_apiverify.outlines import Group
 from flake8_apiverify.packages import vet_import
@@ -123,7 +123,7 @@ class Inputs:
         module, importer = json.loads(question)
         for name, specifier in self._pins.items():
             pinned = self._index.pinned(name, specifier)
-            if isinstance(pinned, Wheel) and module.partition(".")[0] in pinned.top_levels:
+            if isinstance(pinned, Wheel) and suppliers.holds(pinned, module):
                 return pinned
         if importer is None:
             return self._index.wheel_for(module, self.requirements)
@@ -140,12 +140,19 @@ class _Listings:
         self._drafts = drafts
 
     def read(self, folder: str) -> tuple[frozenset[str], str]:
-        unsaved = {os.path.basename(p) for p in self._drafts if os.path.dirname(p) == folder}
+        unsaved = self._unsaved(folder)
+        stamp = "" if unsaved else files.stamp(folder)
         entries = files.listing(folder) | unsaved
-        return entries, digest(" ".join(sorted(entries)))[:16]
+        return entries, f"{stamp} {digest(' '.join(sorted(entries)))[:16]}"
 
     def holds(self, folder: str, fingerprint: str) -> bool:
-        return self.read(folder)[1] == fingerprint
+        stamp, _, mark = fingerprint.partition(" ")
+        if stamp and not self._unsaved(folder) and stamp == files.stamp(folder):
+            return True
+        return self.read(folder)[1].endswith(mark)
+
+    def _unsaved(self, folder: str) -> set[str]:
+        return {os.path.basename(p) for p in self._drafts if os.path.dirname(p) == folder}
 
 
 class Surfaces:

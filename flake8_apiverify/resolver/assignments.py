@@ -45,7 +45,7 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
     for one in neighbours.within_reach(miss.user, *homes.values()):
         also = own if one.like is None else []
         for unit in (*also, *one.units("stored", miss.name)):
-            if _stores(unit, owner, miss.name, by_anyone=one in near):
+            if _stores(unit, owner, miss.name, one in near or _is_plugged_in(unit, owner, miss)):
                 return Unknown(f"{unit.module.name} assigns it from outside")
         known_as = [""] if one.like is None else sorted(homes) if one in near else []
         for unit in (*also, *(unit for name in known_as for unit in one.units("set_upon", name))):
@@ -72,6 +72,12 @@ def _may_extend(where: Neighbourhood, owner: Owner) -> bool:
         return True
     is_base = isinstance(owner, (Instance, ClassObject)) and owner.cls.origin == PROJECT
     return is_base and where.like.origin != STDLIB
+
+
+def _is_plugged_in(unit: Unit, owner: Owner, miss: Miss) -> bool:
+    """Another package is handed the object and keeps its state on it: `app.login_manager`."""
+    is_handed = any(target[0] == "param" for target, _ in unit.surface["stores"].get(miss.name, ()))
+    return is_handed and isinstance(owner, Instance) and not miss.is_called
 
 
 def _stores(unit: Unit, owner: Owner, name: str, by_anyone: bool) -> bool:

@@ -42,7 +42,7 @@ from flake8_apiverify.resolver.values import (
 )
 from flake8_apiverify.resolver.world import Code, World, remembered
 from flake8_apiverify.sources.finder import STDLIB
-from flake8_apiverify.surfaces.model import OPTIONS, REST
+from flake8_apiverify.surfaces.model import OPTIONS, REST, FunctionFacts
 
 #: How many calls deep we follow arguments into functions that have no annotations.
 _DEEPEST = 6
@@ -120,10 +120,40 @@ def with_receiver(function: Function, arguments: Arguments) -> Arguments:
 
 
 def _of_function(function: Function, arguments: Arguments, depth: int) -> Value:
+    facts = function.code.facts
+    given = [*arguments.positional, *(argument for _, argument in arguments.named)]
+    is_costly = "overloads" in facts or "echoes" in facts or function.closure is not None
+    if depth or not is_costly or not any(one.scope and one.scope.slot for one in given):
+        return _worked_out(function, arguments, depth)
+    # The checked file's arguments are evaluated anyway, and its calls recur from edit to edit.
+    values = tuple(map(evaluation.argument_value, given))
+    names = tuple(name for name, _ in arguments.named)
+    return _by_values(function.code, function, values, names, arguments[2:])
+
+
+@remembered(UNKNOWN)
+def _by_values(
+    code: Code,
+    function: Function,
+    values: tuple[Value, ...],
+    names: tuple[str, ...],
+    more: tuple[bool, bool],
+) -> Value:
+    given, count = Arguments.of(*values).positional, len(values) - len(names)
+    return _worked_out(
+        function, Arguments(given[:count], tuple(zip(names, given[count:], strict=True)), *more), 0
+    )
+
+
+def _worked_out(function: Function, arguments: Arguments, depth: int) -> Value:
     code, facts = function.code, function.code.facts
     arguments = with_receiver(function, arguments)
     promised = _promised(function, arguments, depth)
-    is_vague = promised is None or isinstance(promised, (Function, CallableType, Unknown))
+    # The body tells what an annotation leaves open: which function a decorator gives, or a wrapper.
+    is_open = isinstance(promised, Unknown) and (
+        function.closure or "passes" in facts or _gives_function(facts)
+    )
+    is_vague = promised is None or is_open or isinstance(promised, (Function, CallableType))
     if not is_vague or not ("result" in facts or "yields" in facts):
         return _distrusted(promised or UNKNOWN, code)
     actual = _from_body(function, arguments, depth)
@@ -133,6 +163,15 @@ def _of_function(function: Function, arguments: Arguments, depth: int) -> Value:
     if promised is None or (isinstance(promised, Unknown) and function.closure):
         return _UNANNOTATED if actual == UNKNOWN else actual
     return _distrusted(promised, code)
+
+
+def _gives_function(facts: FunctionFacts) -> bool:
+    options = paths.options(facts.get("result", paths.UNKNOWN))
+    return any(
+        option[0] == "function"
+        or (option[0] == "call" and any(one[0] == "function" for one in option[2]))
+        for option in options
+    )
 
 
 def _distrusted(value: Value, maker: Code) -> Value:
@@ -154,12 +193,22 @@ def _promised(function: Function, arguments: Arguments, depth: int) -> Value | N
     code = function.code
     if "overloads" not in code.facts and "returns" not in code.facts:
         return None
+    if "overloads" in code.facts:
+        arguments = _evaluated(arguments)  # Once, not for each overload.
     return union(_declared_result(one, arguments) for one in chosen(code, arguments))
+
+
+def _evaluated(arguments: Arguments) -> Arguments:
+    def known(argument: Argument) -> Argument:
+        return Argument(paths.UNKNOWN, None, evaluation.argument_value(argument))
+
+    named = tuple((name, known(argument)) for name, argument in arguments.named)
+    return arguments._replace(positional=tuple(map(known, arguments.positional)), named=named)
 
 
 def _declared_result(code: Code, arguments: Arguments) -> Value:
     value = return_type(code)
-    if generics.variables_in(value):
+    if _has_variables(code, value):
         value = pruned(generics.substituted(value, solved(code, arguments), True))
     is_coroutine = code.facts.get("is_async") and "yields" not in code.facts
     return protocols.coroutine_of(value, code.world) if is_coroutine else value
@@ -177,6 +226,11 @@ def _parameter_type(code: Code, position: int) -> Value:
     return forms.instance_described_by(annotation, Scope(code.unit)) if annotation else ANY
 
 
+@remembered(True)
+def _has_variables(code: Code, declared: Value) -> bool:
+    return bool(generics.variables_in(declared))
+
+
 def _typed_arguments(code: Code, binding: Binding) -> list[tuple[Value, Argument]]:
     """Each argument, with the type that its parameter declares."""
     pairs = []
@@ -192,7 +246,7 @@ def solved(code: Code, arguments: Arguments) -> Solution:
     """What the function's type variables are in this call; its receiver is the first argument."""
     solution: Solution = {}
     for wanted, argument in _typed_arguments(code, bind(code.facts["params"], arguments)):
-        if generics.variables_in(wanted):
+        if _has_variables(code, wanted):
             generics.solve(wanted, evaluation.argument_value(argument), solution)
     if arguments.more_positional:
         solution = dict.fromkeys(solution, UNKNOWN) if _has_rest(code) else solution
@@ -230,7 +284,7 @@ def chosen(code: Code, arguments: Arguments) -> list[Code]:
     bound = [(one, binding) for one, binding in bound if binding.is_complete]
     first = bound[0][0].facts.get("returns") if bound else None
     is_alike = code.name != "__init__" and all(o.facts.get("returns") == first for o, _ in bound)
-    if len(bound) < 2 or is_alike:
+    if len(bound) < 2 or (is_alike and not _has_variables(code, return_type(bound[0][0]))):
         return [one for one, _ in bound[:1]] or every
     possible, known = [], _known_by_receiver(code, arguments)
     for one, binding in bound:
@@ -256,7 +310,8 @@ def takes(function: Value, arguments: Arguments) -> bool | None:
 def _all_fit(code: Code, binding: Binding, known: Solution) -> bool | None:
     verdict: bool | None = True
     for wanted, argument in _typed_arguments(code, binding):
-        wanted = generics.substituted(wanted, known)
+        if known and _has_variables(code, wanted):
+            wanted = generics.substituted(wanted, known)
         fit = fits(evaluation.argument_value(argument), wanted) if wanted is not ANY else True
         if fit is False:
             return False
@@ -266,19 +321,28 @@ def _all_fit(code: Code, binding: Binding, known: Solution) -> bool | None:
 
 def fits(given: Value, wanted: Value) -> bool | None:
     """Whether `given` may be passed for `wanted`; None if we cannot tell."""
+    return _known_fit(given, wanted) if type(given) is Instance else _fit(given, wanted)
+
+
+@remembered()
+def _known_fit(given: Instance, wanted: Value) -> bool | None:
+    return _fit(given, wanted)
+
+
+def _fit(given: Value, wanted: Value) -> bool | None:
     if isinstance(wanted, Variable):
         bound = wanted.bound()
         return True if isinstance(bound, Unknown) else fits(given, bound)
     if wanted is ANY:
         return True
+    if isinstance(given, (Unknown, Variable)) or isinstance(wanted, Unknown):
+        return True if isinstance(wanted, Union) and any(map(_is_free, wanted.arms)) else None
     if isinstance(given, Union):
         verdicts = {fits(arm, wanted) for arm in given.arms}
         return verdicts.pop() if len(verdicts) == 1 else None
     if isinstance(wanted, Union):
         verdicts = {fits(given, arm) for arm in wanted.arms}
         return True if True in verdicts else None if None in verdicts else False
-    if isinstance(given, (Unknown, Variable)) or isinstance(wanted, Unknown):
-        return None
     if given == NONE or wanted == NONE:
         is_protocol = isinstance(wanted, Instance) and wanted.cls.name == "Hashable"
         return given == wanted or is_protocol
@@ -293,6 +357,10 @@ def fits(given: Value, wanted: Value) -> bool | None:
     if isinstance(wanted, Instance) and wanted.cls.unit.module.name == "builtins":
         return False
     return None if not isinstance(wanted, CallableType) else True
+
+
+def _is_free(wanted: Value) -> bool:
+    return isinstance(wanted, Variable) and isinstance(wanted.bound(), Unknown)
 
 
 def _instance_fits(given: Instance, wanted: Instance) -> bool | None:

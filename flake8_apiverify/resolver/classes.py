@@ -112,6 +112,7 @@ def is_enum(cls: Class) -> bool:
     return inherits(cls, "enum.Enum")
 
 
+@remembered(False)
 def is_typed_dict(cls: Class) -> bool:
     return any("TypedDict" in bases(one).forms for one in mro(cls))
 
@@ -121,6 +122,7 @@ def is_structural(cls: Class) -> bool:
     return "Protocol" in bases(cls).forms or cls.dotted.startswith(("typing.", "numbers."))
 
 
+@remembered(False)
 def is_incomplete(cls: Class) -> bool:
     return any(bases(one).doubt for one in mro(cls))
 

@@ -156,16 +156,15 @@ def of_class(owner: Instance | ClassObject, name: str) -> Answer | None:
 
 
 def _has_descriptor_for(cls: Class, name: str) -> bool:
-    """A descriptor called `state` may keep `_state`, or add `get_state_display`."""
-    fields = (f for f, paths in cls.facts["names"].items() if f in name and paths[0][0] == "call")
-    values = (members.scoped_value(cls, field) for field in fields)
-    hooked = (classes.mro(value.cls) for value in values if isinstance(value, Instance))
-    return any(
-        {"__set__", "__set_name__"} & one.facts["names"].keys()
-        for order in hooked
-        for one in order
-        if one.origin != STDLIB
-    )
+    """A descriptor called `state` may keep `_state`, or add `get_state_display` to its class."""
+    for field, paths in cls.facts["names"].items():
+        if field in name and paths[0][0] == "call":
+            hook = "__set__" if name.startswith(f"_{field}") else "__set_name__"
+            value = members.scoped_value(cls, field)
+            order = classes.mro(value.cls) if isinstance(value, Instance) else ()
+            if any(hook in one.facts["names"] and one.origin != STDLIB for one in order):
+                return True
+    return False
 
 
 def is_spelt(name: str, home: Module) -> bool:
@@ -224,8 +223,10 @@ def _added_to(cls: Class) -> Spelling:
 
 @remembered(NOTHING)
 def _stored_in(cls: Class) -> Spelling:
-    """The computed names under which its methods store values that they are given."""
-    stored = _written_by_methods(cls, data=True)
+    """The computed names under which its methods store what they are given, or its module does."""
+    stored = spellings.merge(
+        (_written_by_methods(cls, data=True), makers.set_on(["global", cls.qualname], cls))
+    )
     return ANYTHING if ANYTHING.patterns[0] in stored.patterns else stored
 
 
@@ -256,7 +257,10 @@ def _is_called(method: str, home: Module) -> bool:
 @remembered(False)
 def is_plain(cls: Class) -> bool:
     """Whether the values in the class's body stay what they are."""
-    return not any(
-        structural_doubt(one) or (one.origin != STDLIB and records.kind_of(one))
-        for one in classes.mro(cls)
-    )
+    own = [one for one in classes.mro(cls) if one.origin != STDLIB]
+    return not any(map(_changes_fields, own))
+
+
+def _changes_fields(cls: Class) -> bool:
+    is_rewritten = "__getattribute__" in cls.facts["names"] or "writes" in cls.facts
+    return bool(is_rewritten or structural_doubt(cls) or records.kind_of(cls))

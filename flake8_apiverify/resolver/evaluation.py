@@ -320,7 +320,7 @@ _OPERATIONS: dict[str, Callable[[Any, Scope], Value]] = {
     "starred": _starred,
     "scoped": _scoped,
     "module": lambda path, scope: scope.unit.module,
-    "typevar": lambda path, scope: forms.variable(scope.unit, path[1], path[2], None),
+    "typevar": lambda path, scope: forms.variable(scope.unit, path[1], path[2]),
     "class": _class,
     "self": _receiver,
     "cls": _receiver,

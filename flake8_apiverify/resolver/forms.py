@@ -206,14 +206,18 @@ def _callable(given: Path, result: Value, scope: Scope) -> Value:
     return CallableType((), result, spec if isinstance(spec, Variable) else None)
 
 
-def variable(unit: Unit, name: str, bound: Path | None, default: Path | None) -> Variable:
+def variable(unit: Unit, name: str, bound: Path | None) -> Variable:
     """The file's type variable of that name."""
 
-    def meaning(path: Path | None) -> Value:
-        if path is None:
-            return Unknown("the object's class is a type variable")
-        return union(instance_described_by(item, Scope(unit)) for item in items_of(path))
-
     key = (variable, unit, name, repr(bound))
-    made = (name, lambda: meaning(bound), lambda: meaning(default or bound))
+    made = (
+        name,
+        lambda: unit.world.ledger.remember((key, "bound"), _bound, (unit, bound), UNKNOWN),
+    )
     return unit.world.ledger.remember(key, Variable, made, None)
+
+
+def _bound(unit: Unit, path: Path | None) -> Value:
+    if path is None:
+        return Unknown("the object's class is a type variable")
+    return union(instance_described_by(item, Scope(unit)) for item in items_of(path))

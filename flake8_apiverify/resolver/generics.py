@@ -98,8 +98,7 @@ def parameters(cls: Class) -> tuple[Variable, ...]:
     if declared:
         values = (evaluation.evaluate(path, scope) for path in declared)
         return tuple(
-            v if isinstance(v, Variable) else forms.variable(cls.unit, "", None, None)
-            for v in values
+            v if isinstance(v, Variable) else forms.variable(cls.unit, "", None) for v in values
         )
     found = (variable for base in classes.bases(cls).classes for variable in _variables(base))
     return tuple(dict.fromkeys(found))

@@ -23,7 +23,7 @@ from flake8_apiverify.resolver.values import (
 from flake8_apiverify.resolver.world import Class
 from flake8_apiverify.surfaces.model import ClassFacts
 
-_T = Variable("T", lambda: UNKNOWN, lambda: UNKNOWN)
+_T = Variable("T", lambda: UNKNOWN)
 #: A decorator that gives back what it is given.
 IDENTITY = CallableType((_T,), _T)
 _MAKE_IDENTITIES = frozenset(
@@ -50,7 +50,7 @@ def _type_variable(given: list[Path], arguments: Arguments, scope: Scope) -> Val
     bound = ["display", "tuple", given[1:], True] if given[1:] else named.get("bound")
     if scope.slot:  # The file being checked has it in its surface too, with one identity.
         return evaluation.evaluate(["global", paths.text_of(given[0]) or ""], scope)
-    return forms.variable(scope.unit, paths.text_of(given[0]) or "", bound, named.get("default"))
+    return forms.variable(scope.unit, paths.text_of(given[0]) or "", bound)
 
 
 def _new_type(given: list[Path], arguments: Arguments, scope: Scope) -> Value:

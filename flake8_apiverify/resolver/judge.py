@@ -36,10 +36,11 @@ from flake8_apiverify.resolver.values import (
 )
 from flake8_apiverify.resolver.verdicts import EXPECTED, REDEFINED, Misnamed, Private, Verdict
 from flake8_apiverify.resolver.world import Module, Unit
+from flake8_apiverify.sources import typeshed
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
 from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME, Places, Reading, Use
 
-_FUEL = 2_000_000
+_FUEL = 500_000
 _LONGEST_CHAIN = 40
 _FOLLOWED = frozenset({"call", "index", "iter", "unpack", "enter", "await", "changed", "tested"})
 _TOO_TANGLED = Unknown("following it takes too many steps")
@@ -58,8 +59,8 @@ class Judge:
         self._reassigned = {int(slot): paths for slot, paths in reading["reassigned"].items()}
         self._uses = reading["uses"]
         self._keys: list[tuple[Judge, int]] = []
-        #: Whether the project supports an older Python than the one that it runs on.
-        self.checks_age = self.world.target < self.world.project.python
+        #: Whether the project supports an older Python than the one whose stubs we read.
+        self.checks_age = self.world.target < max(self.world.project.python, typeshed.OLDEST)
 
     def verdicts(self) -> Iterator[Verdict]:
         return map(self.placed, self.unplaced_verdicts())

@@ -23,7 +23,7 @@ def added_to(cls: Class) -> Spelling:
     """`ANYTHING` if we cannot read one of them, and so cannot trust the class's body either."""
     if cls.unit.is_stub or cls.origin == STDLIB:
         return NOTHING
-    scope, parts = Scope(cls.unit), [set_on(["global", cls.qualname], cls)]
+    scope, parts = Scope(cls.unit), [Spelling(set_on(["global", cls.qualname], cls).words)]
     for path in cls.facts.get("decorators", ()):
         if not records.is_maker(path, scope):
             parts += map(_by_decorator, arms(_decorator(path, scope)))
@@ -54,7 +54,7 @@ def set_by(function: Path, position: int, scope: Scope) -> Spelling:
     if records.is_maker(function, scope):
         return _CONSTRUCTOR
     found = (_target(callee, position) for callee in arms(evaluation.evaluate(function, scope)))
-    return spellings.merge(_written(*target) for target in found if target)
+    return spellings.merge(_changed_by(*target, 0, NOTHING) for target in found if target)
 
 
 def _target(callee: Value, position: int | str) -> tuple[Function, str] | None:
@@ -111,20 +111,23 @@ def _mentions(call: Path, param: str) -> bool:
     return paths.last_name(call) != "partial" and any(repr(param) in repr(one) for one in given)
 
 
-def _changed_by(function: Function, param: str, depth: int) -> Spelling:
-    """What the function sets on that parameter, itself or through those that it hands it to."""
-    passes = function.code.facts.get("passes")
-    if passes is None or depth > _DEEPEST:
-        return ANYTHING
-    parts = [_written(function, param)]
-    for callee, position, variable in passes:
+def _changed_by(
+    function: Function, param: str, depth: int, unread: Spelling = ANYTHING
+) -> Spelling:
+    """What the function sets on that parameter, itself or through those that it hands it to.
+
+    `unread` is what we assume of code that we cannot follow.
+    """
+    passes = function.code.facts.get("passes") if depth <= _DEEPEST else None
+    parts = [_written(function, param), NOTHING if passes is not None else unread]
+    for callee, position, variable in passes or ():
         if variable == param and records.is_maker(callee, _inside(function)):
             parts.append(_CONSTRUCTOR)
         elif variable == param:
             for arm in arms(evaluation.evaluate(callee, _inside(function))):
                 target = _target(arm, position)
                 if not _is_harmless(arm):
-                    parts.append(_changed_by(*target, depth + 1) if target else ANYTHING)
+                    parts.append(_changed_by(*target, depth + 1, unread) if target else unread)
     return ANYTHING if ANYTHING in parts else spellings.merge(parts)
 
 

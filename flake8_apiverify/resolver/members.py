@@ -232,8 +232,15 @@ def own_value(cls: Class, name: str, owner: Owner) -> Value:
             return _through(value, owner) if declared[0] in in_body else value
     values = [_through(_body_value(cls, name), owner)] if in_body else []
     if not any(path[0] == "function" and "decorators" in path[1] for path in in_body):
-        values += [evaluation.widened(evaluation.evaluate(path, scope)) for path in assigned]
+        values += [_assigned(evaluation.evaluate(path, scope)) for path in assigned]
     return generics.seen_from(owner, cls, union(values))
+
+
+def _assigned(value: Value) -> Value:
+    """A function is bound if it was assigned to the class, and not if to the instance."""
+    if isinstance(value, Function) and value.receiver is None:
+        return value._replace(loose=True)
+    return evaluation.widened(value)
 
 
 @remembered(SETTLES)

@@ -103,7 +103,7 @@ def value_in(unit: Unit, name: str) -> Value:
         or is_rival
         or (not own and all(isinstance(arm, Module) for arm in arms(value)))
     ):
-        child = unit.module.child(name) if unit.module.location.folders else None
+        child = unit.module.child(name) if unit.module.is_package else None
         return union((child, value)) if isinstance(child, Module) else value
     return value
 
@@ -131,7 +131,7 @@ def global_value(unit: Unit, name: str) -> Value:
 def _own_paths(unit: Unit, name: str) -> list[Path]:
     """The file's definitions of a name, but for `from . import name`, which defines nothing."""
     paths = unit.surface["names"].get(name, [])
-    if not unit.module.location.folders and not unit.module.location.stub_folders:
+    if not unit.module.is_package:
         return paths
     return [path for path in paths if not _imports_from_itself(unit, path, name)]
 

@@ -126,7 +126,10 @@ def _with(operator: str, left: Instance, right: Value) -> Value:
         return union(modules.builtin(left.world, name) for name in names)
     method = members.value_of(left, f"__{operator}__")
     takes_it = calls.takes(method, Arguments.of(right))
-    if takes_it is False or (takes_it is None and right.cls.origin != STDLIB):
+    is_heir = (
+        left.cls in classes.mro(right.cls)[1:] and f"__r{operator}__" in right.cls.facts["names"]
+    )
+    if is_heir or takes_it is False or (takes_it is None and right.cls.origin != STDLIB):
         return _called(right, f"__r{operator}__", Arguments.of(left))
     value = calls.result(method, Arguments.of(right))
     # The items of a list made from displays are still only a guess.

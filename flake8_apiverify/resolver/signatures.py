@@ -39,7 +39,7 @@ from flake8_apiverify.sources.finder import STDLIB
 from flake8_apiverify.surfaces.model import EITHER, KEYWORD, OPTIONS
 
 Params = list[list[Any]]
-_DEEPEST = 12
+_DEEPEST = 8
 _OPAQUE = Unknown("the function passes its keywords to code that cannot be read")
 _ONLY_STUB = Unknown("only a stub says how many arguments the function takes")
 
@@ -240,20 +240,35 @@ def _forwarded(function: Function, arguments: Arguments, depth: int) -> Outcome:
     scope.arguments[options] = collected._replace(
         named=passed, more_named=collected.more_named or not is_untouched
     )
-    outcomes: list[Outcome] = []
-    for call, is_certain in forwarding["calls"]:
-        callee, given = evaluation.evaluate(call[1], scope), calls.arguments_of(call, scope)
-        outcome = check(callee, given, depth + 1)
-        if isinstance(outcome, Refused) and _may_be_overridden(callee, given, scope.unit):
-            outcome = _OPAQUE
+    keywords, is_transparent = [name for name, _ in passed], is_untouched and bool(function.closure)
+
+    def outcome_of(call: paths.Path) -> Outcome:
+        outcome = _passed_on(call, scope, depth)
         if isinstance(outcome, Refused):
-            outcome = _callers_fault(
-                outcome, [name for name, _ in passed], is_untouched and function.closure is not None
-            )
-            if is_certain and isinstance(outcome, Refused):
-                return outcome
-        outcomes.append(_OPAQUE if isinstance(outcome, Unknown) else outcome)
-    return most_lenient(outcomes)
+            return _callers_fault(outcome, keywords, is_transparent)
+        return outcome
+
+    # One call on every path that refuses is enough. Failing that, all of them must.
+    if certain := [call for call, is_certain in forwarding["calls"] if is_certain]:
+        return _first(map(outcome_of, certain), refusal=True)
+    return _first((outcome_of(call) for call, _ in forwarding["calls"]), refusal=False)
+
+
+def _first(outcomes: Iterable[Outcome], refusal: bool) -> Outcome:
+    """The first that is a refusal, or the first that is none, as asked; else the very first."""
+    seen = []
+    for outcome in outcomes:
+        if isinstance(outcome, Refused) == refusal:
+            return outcome
+        seen.append(outcome)
+    return seen[0] if seen else _OPAQUE
+
+
+def _passed_on(call: paths.Path, scope: Scope, depth: int) -> Outcome:
+    callee, given = evaluation.evaluate(call[1], scope), calls.arguments_of(call, scope)
+    outcome = check(callee, given, depth + 1)
+    is_doubted = isinstance(outcome, Refused) and _may_be_overridden(callee, given, scope.unit)
+    return _OPAQUE if is_doubted or isinstance(outcome, Unknown) else outcome
 
 
 def _may_be_overridden(callee: Value, arguments: Arguments, unit: Unit) -> bool:

@@ -40,7 +40,7 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
     cls, home = owner.cls, owner.cls.unit.module
     if cls.origin == PROJECT and _is_mixin(cls):
         return Unknown(f"{cls.name} is written to be mixed into another class")
-    if _is_own_protocol(cls) and not miss.is_called:
+    if not miss.is_called and (_is_own_protocol(cls) or _is_interface(cls)):
         return Unknown(f"any class can stand for {cls.name}", home.top)
     if classes.is_structural(cls) and any(
         one.has("defined", miss.name) for one in neighbours.within_reach(miss.user, home)
@@ -51,12 +51,33 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
     for heir in heirs(cls, miss.name, miss.user):
         if _may_have(owner._replace(cls=heir, arguments=(), exact=True), cls, miss):
             return Unknown(f"the subclass {heir.name} may have it", home.top)
+    if cls.origin not in (PROJECT, STDLIB) and not miss.is_called:
+        for heir in (
+            h for one in neighbours.around(home)[1:] for h in _heirs(cls, one, "__getattr__")
+        ):
+            if isinstance(
+                members.member(owner._replace(cls=heir, arguments=()), miss.name), Unknown
+            ):
+                return Unknown(f"the subclass {heir.name} has a __getattr__", home.top)
     return None
 
 
 def _is_own_protocol(cls: Class) -> bool:
     """Such a protocol lists only what its author needs of an object."""
-    return cls.origin != STDLIB and "Protocol" in classes.bases(cls).forms
+    return not cls.unit.is_stub and "Protocol" in classes.bases(cls).forms
+
+
+def _is_interface(cls: Class) -> bool:
+    """An abstract class of the standard library, such as `tzinfo`, which any package may extend."""
+    definitions = (path for paths in cls.facts["names"].values() for path in paths)
+    marks = (
+        m for path in definitions if path[0] == "function" for m in path[1].get("decorators", ())
+    )
+    return (
+        cls.origin == STDLIB
+        and not classes.is_structural(cls)
+        and ["global", "abstractmethod"] in marks
+    )
 
 
 def _may_have(heir: Instance | ClassObject, base: Class, miss: Miss) -> bool:
@@ -96,7 +117,7 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
     if not isinstance(owner, (Instance, ClassObject)):
         return None
     cls = owner.cls
-    if not owner.exact and _is_own_protocol(cls):
+    if isinstance(callee, Function) and not owner.exact and _is_own_protocol(cls):
         return Unknown(f"any class can stand for {cls.name}, with parameters of its own")
     hook = "__call__" if isinstance(callee, Instance) else "__init__"
     name = callee.written.name if isinstance(callee, Function) else hook

@@ -102,10 +102,9 @@ class Alias(NamedTuple):
 class Variable:
     """A type variable. Its bound is looked at only if nothing better is known."""
 
-    def __init__(self, name: str, bound: Callable[[], Value], default: Callable[[], Value]) -> None:
+    def __init__(self, name: str, bound: Callable[[], Value]) -> None:
         self.name = name
         self.bound = bound
-        self.default = default
 
 
 Value: TypeAlias = (
@@ -127,7 +126,7 @@ ANY = Unknown("the object is declared as Any")
 NOT_INSTALLED = "it is not installed"
 NEVER = Union(())
 NONE = Form("None")
-SELF = Variable("Self", lambda: UNKNOWN, lambda: UNKNOWN)
+SELF = Variable("Self", lambda: UNKNOWN)
 #: For the ledger: a value that is defined by itself grows from nothing.
 SETTLES = Bounds(NEVER, Unknown("the object's class is defined by itself"))
 

@@ -136,6 +136,7 @@ class Module:
         self.location = location
         self.name = location.name
         self.origin = location.origin
+        self.is_package = bool(location.folders or location.stub_folders)
         self.top = self.name.partition(".")[0]
 
     def __repr__(self) -> str:

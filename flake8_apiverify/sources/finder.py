@@ -67,6 +67,9 @@ class Finder:
         own = None if name in _UNSHADOWABLE else self._search(name, PROJECT, roots)
         if own and not own.is_namespace:
             return own
+        environment = self._project.environment
+        if name == "distutils" and environment and environment.providers("_distutils_hack"):
+            return Location(name, INSTALLED, compiled=True)  # setuptools puts its own in its place.
         if name != "typing_extensions" and (standard := self.standard(name)):
             return standard
         other = self._third_party(name, importer)

@@ -8,6 +8,9 @@ from functools import cache
 
 Version = tuple[int, int]
 
+#: The stubs describe older versions as if they were this one.
+OLDEST = (3, 10)
+
 
 @cache
 def folder() -> str:

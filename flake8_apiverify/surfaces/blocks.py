@@ -61,6 +61,8 @@ class Block:
                 return ["scoped", self.qualname, name]
         elif name in self.bindings:
             return self._inline(name)
+        elif name == "locals":
+            return UNKNOWN  # Only a module's or a class's are names that we keep.
         return self.parent.name(name, True)
 
     def _inline(self, name: str) -> Path:
@@ -163,7 +165,10 @@ class Block:
                         alias.asname or top, ["import", alias.name if alias.asname else top, 0]
                     )
             case ast.ImportFrom(dotted, [ast.alias("*")], level):
-                self.source.surface["stars"].append(["import", dotted or "", level])
+                star = ["import", dotted or "", level]
+                self.source.surface["stars"].append(star)
+                for earlier in self.definitions_within:
+                    self.bind(earlier.name, ["starred", star, earlier.name, paths.NOTHING])
             case ast.ImportFrom(dotted, aliases, level):
                 for alias in aliases:
                     member = ["attr", ["import", dotted or "", level], alias.name]
