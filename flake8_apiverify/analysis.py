@@ -22,8 +22,8 @@ from flake8_apiverify.uses import Places, Reading
 
 _FRAMES = 3 * syntax.MAX_DEPTH
 _UNSUPPLIED = (
-    "unverified: not installed, and not among the project's requirements; install or declare it, "
-    "or list it in ignore-modules"
+    "unverified: neither installed nor required; if the name is right, declare it or list it in "
+    "ignore-modules"
 )
 
 

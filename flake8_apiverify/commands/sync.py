@@ -6,6 +6,7 @@ import argparse
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -18,7 +19,6 @@ from flake8_apiverify.index.wants import Want
 from flake8_apiverify.notices import Notices, UsageError
 from flake8_apiverify.packages import catalog, check_requirements
 from flake8_apiverify.project import Project, Projects
-from flake8_apiverify.text import Unreadable, read_text
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -101,13 +101,11 @@ def _fetch_all(
 def _scan(project: Project, overrides: dict[str, object], notices: Notices) -> set[str]:
     """Check every file with no time limit, and return the names that still failed."""
     from flake8_apiverify.checker import Checker
+    from flake8_apiverify.hosts.runner import Runner
 
-    checker = Checker(overrides, notices, budget=Budget(math.inf))
-    for path in tqdm(project.python_files(), "reading", unit=" files", disable=None, leave=False):
-        try:
-            checker.check(path, read_text(path))
-        except Unreadable as cause:
-            notices.add(f"not read: {cause}", os.path.relpath(path, project.root))
+    runner = Runner(partial(Checker, overrides, budget=Budget(math.inf)), notices, baseline=False)
+    runner.check_files(runner.discover([project.root]))
+    checker = runner.checker
     return set(checker.index_for(checker.projects.of(project.root)).failed)
 
 

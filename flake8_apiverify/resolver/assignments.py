@@ -144,7 +144,7 @@ def _is_bounded(found: Found, name: str) -> bool:
     assert found.unit is not None
     in_module = found.unit.surface["names"].get(name, ())
     return any(
-        path[0] in ("declared", "type", "class") or (path[0] == "function" and "returns" in path[1])
+        path[0] in ("declared", "type") or (path[0] == "function" and "returns" in path[1])
         for path in (classes.definitions(found.holder, name) if found.holder else in_module)
     )
 

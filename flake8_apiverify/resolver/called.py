@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import assignments, calls, signatures, subclasses, symbols
 from flake8_apiverify.resolver.signatures import Accepted, Refused
-from flake8_apiverify.resolver.values import Arguments, Unknown, Value, arms
+from flake8_apiverify.resolver.values import Arguments, ClassObject, Unknown, Value, arms
 from flake8_apiverify.resolver.verdicts import REDEFINED, Verdict
 from flake8_apiverify.sources.finder import STDLIB
 from flake8_apiverify.uses import Use
@@ -58,7 +58,8 @@ def _excuse(judge: Judge, function: Path, callee: Value, arguments: Arguments) -
     if path[0] == "attr":
         if assignments.is_replaced(judge.value(path[1]), path[2], judge.unit):
             return Unknown("other code replaces the function")
-        function = path[1]  # Overrides of the method itself are tried one by one below.
+        if not any(isinstance(arm, ClassObject) for arm in arms(callee)):
+            function = path[1]  # Overrides of the method itself are tried one by one below.
     if judge.rests_on_a_guess(function):
         return REDEFINED
     excuses = (subclasses.excuse_for_call(arm, arguments, judge.unit) for arm in arms(callee))

@@ -74,7 +74,8 @@ def twins(cls: Class) -> tuple[Class, ...]:
     if not cls.unit.is_stub or not module.location.source:
         return ()
     source = module.unit(module.location.source)
-    if own := source.classes(cls.qualname):
+    aliased = (p[1] for p in source.surface["names"].get(cls.qualname, ()) if p[0] == "global")
+    if own := [twin for name in (cls.qualname, *aliased) for twin in source.classes(name)]:
         return tuple(own)
     values = arms(modules.value_in(source, cls.qualname))
     return tuple(v.cls for v in values if isinstance(v, ClassObject) and v.cls is not cls)

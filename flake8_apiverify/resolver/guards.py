@@ -20,7 +20,7 @@ class Guards:
         self._guards = reading["guards"]
         self._scope = scope
         self._conditions = Conditions(reading["slots"], scope)
-        self._resolved = self._conditions.resolved
+        self.resolved = self._conditions.resolved
 
     def _chain(self, guard: int) -> Iterator[list[Any]]:
         while guard >= 0:
@@ -66,7 +66,7 @@ class Guards:
         for call in self._steps_in(test, 0):
             if call[0] == "compare" and "in" in call[1] and call[2] == ["const", name]:
                 return True  # As in `"fork" in dir(os)`.
-            if call[0] == "call" and is_probe(call, paths.last_name(self._resolved(call[1]))):
+            if call[0] == "call" and is_probe(call, paths.last_name(self.resolved(call[1]))):
                 if paths.text_of(call[2][1]) in (name, None):
                     return True
                 asked = evaluation.evaluate(call[2][0], self._scope)
@@ -76,7 +76,7 @@ class Guards:
         return False
 
     def _steps_in(self, path: Path, depth: int) -> Iterator[Path]:
-        path = self._resolved(path)
+        path = self.resolved(path)
         yield path
         if depth < _DEEPEST and path[0] in ("not", "and", "or", "compare", "call"):
             for part in parts_of(path):

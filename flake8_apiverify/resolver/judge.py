@@ -157,10 +157,18 @@ class Judge:
         return self.unless_expected(verdict, known, subject)
 
     def _excuse(self, absent: Absent, miss: Miss, subject: Path | None) -> Unknown | None:
+        excuse = None
         for owner in absent.owners:
             if excuse := subclasses.excuse(owner, miss) or assignments.excuse(owner, miss):
                 return excuse
-        return REDEFINED if subject and self.rests_on_a_guess(subject) else None
+        if subject is None:
+            return None
+        match self.guards.resolved(subject):
+            case ["attr", holder, attribute]:
+                excuse = subclasses.excuse_by_override(self.value(holder), attribute, miss)
+            case ["call", *_]:
+                excuse = subclasses.excuse_by_sibling(self.value(subject), miss)
+        return excuse or (REDEFINED if self.rests_on_a_guess(subject) else None)
 
     def _found(self, verdict: Verdict, owner: Value, found: Found, subject: Path | None) -> Verdict:
         name = verdict.name

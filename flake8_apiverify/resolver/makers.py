@@ -73,8 +73,10 @@ def _target(callee: Value, position: int | str) -> tuple[Function, str] | None:
 
 def _is_harmless(callee: Value) -> bool:
     if isinstance(callee, (Function, ClassObject)):
-        module = (callee.code if isinstance(callee, Function) else callee.cls).unit.module
-        return module.origin == STDLIB or module.top == "typing_extensions"
+        definition = callee.code if isinstance(callee, Function) else callee.cls
+        module = definition.unit.module
+        is_standard = module.origin == STDLIB or module.top == "typing_extensions"
+        return is_standard and not definition.name.startswith("_")
     return callee == intrinsics.IDENTITY
 
 

@@ -106,6 +106,12 @@ def _on_class(owner: Owner, name: str) -> Answer:
         return Found(ClassObject(cls, owner.arguments, owner.exact))
     if cls.world.project.settings.ignore_modules and cls.world.is_ignored(cls.unit.module.name):
         return Unknown("its module is listed in ignore-modules", cls.unit.module.top)
+    if (
+        name in ("__new__", "__init__")
+        and isinstance(owner, Instance)
+        and classes.inherits(cls, "builtins.type")
+    ):
+        return Found(UNKNOWN)  # Those of the class that the object is.
     if found := _defined(owner, classes.mro(cls), name):
         return found
     if isinstance(owner, ClassObject):

@@ -163,8 +163,8 @@ def takes_extra_fields(cls: Class) -> bool:
 
 def _model_parameters(cls: Class) -> Params | None:
     """Only a model that forbids extra fields fails on an invented one."""
-    own = [one for one in classes.mro(cls) if one.unit.module.top != "pydantic"]
-    text = repr([one.facts for one in own if kind_of(one)])
+    own = [one for one in classes.mro(cls) if kind_of(one) and one.unit.module.top != "pydantic"]
+    text = repr([one.facts for one in own])
     # An alias, or a validator that runs first, can make any keyword right.
     if _extra_setting(cls) != "forbid" or any(word in text for word in _RENAMING):
         return None

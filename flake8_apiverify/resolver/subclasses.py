@@ -23,6 +23,7 @@ from flake8_apiverify.resolver.values import (
     Super,
     Unknown,
     Value,
+    arms,
 )
 from flake8_apiverify.resolver.world import Class, Unit, remembered
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
@@ -111,6 +112,30 @@ def _in_cooperating_class(owner: Super, miss: Miss) -> Unknown | None:
     return None
 
 
+def excuse_by_override(holder: Value, attribute: str, miss: Miss) -> Unknown | None:
+    """For `holder.attribute.name`: a subclass may give the attribute a class that has the name."""
+    for owner in arms(holder):
+        if isinstance(owner, Instance) and not owner.exact:
+            for heir in heirs(owner.cls, attribute, miss.user):
+                value = members.value_of(Instance(heir), attribute)
+                if classes.definitions(heir, attribute) and isinstance(
+                    members.member(value, miss.name), Found
+                ):
+                    return Unknown(f"the subclass {heir.name} has another {attribute}")
+    return None
+
+
+def excuse_by_sibling(owner: Value, miss: Miss) -> Unknown | None:
+    """A function of the project that says it returns one class often returns a sibling too."""
+    if not isinstance(owner, Instance) or owner.exact or owner.cls.origin != PROJECT:
+        return None
+    bases = (base.cls for base in classes.bases(owner.cls).classes if base.cls.origin == PROJECT)
+    for sibling in (heir for base in bases for heir in in_project(base)):
+        if isinstance(members.member(Instance(sibling), miss.name), Found):
+            return Unknown(f"its sibling {sibling.name} has it")
+    return None
+
+
 def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown | None:
     """Why the call may reach an override, rather than the function that refuses its arguments."""
     owner = callee.receiver if isinstance(callee, Function) else callee
@@ -141,7 +166,7 @@ def heirs(cls: Class, name: str, user: Unit) -> Iterator[Class]:
     is_plain = home.name == "builtins" and not classes.inherits(cls, "builtins.BaseException")
     for one in neighbours.around(home) if is_plain else neighbours.within_reach(user, home):
         yield from _heirs(cls, one, name if one.like else "")
-    if cls.origin != PROJECT and home.name != "builtins":
+    if cls.origin != PROJECT:
         yield from _heirs_by_way_of_libraries(cls, name)
 
 

@@ -90,7 +90,7 @@ class World:
         return any(f"{dotted}.".startswith(f"{name.removesuffix('.*')}.") for name in ignored)
 
     def _first_party_name(self, found: Location) -> str:
-        stem = found.folders[0] if found.folders else os.path.splitext(found.place)[0]
+        stem = found.folders[0] if found.folders else found.stem or os.path.splitext(found.place)[0]
         roots = [root for root in self.project.roots if stem.startswith(root + os.sep)]
         if not roots:
             return os.path.basename(stem)

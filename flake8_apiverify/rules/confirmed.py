@@ -16,7 +16,7 @@ def confirmed(verdict: Verdict, judge: Judge) -> Finding | None:
     if isinstance(answer, Accepted):
         signature = wording.spell_signature(answer.signature)
         release = wording.release_of(answer.signature.unit.module)
-        message = f"{answer.signature.name}() in {release} takes these arguments"
+        message = f"{answer.signature.name}() in {release} accepts this call"
     else:
         assert isinstance(answer, Found)
         owner = wording.owner_of(verdict)

@@ -145,7 +145,7 @@ def _step(path: Path, judge: Judge) -> Iterator[Hop]:
     if path[0] == "attr":
         found = members.member(judge.value(path[1]), path[2])
         if isinstance(found, Found) and found.unit:
-            yield _file(found.unit, f"defines {path[2]!r}", is_decisive=False)
+            yield _file(found.unit, f"has {path[2]!r}", is_decisive=False)
         if not any(isinstance(arm, Instance) for arm in arms(value)):
             return
     # Unless the class is exact, the object could be of a subclass that we have not seen.
@@ -182,7 +182,7 @@ def _searched(verdict: Verdict) -> Iterator[Hop]:
         module = found.value if isinstance(found.value, Module) else None
         unit_found = found.unit or (module and next(modules.units(module), None))
         if unit_found:
-            yield _file(unit_found, f"defines {verdict.name!r}", is_decisive=False)
+            yield _file(unit_found, f"has {verdict.name!r}", is_decisive=False)
 
 
 def _units_of(owner: Value) -> list[Unit]:

@@ -34,6 +34,8 @@ class Location(NamedTuple):
     folders: tuple[str, ...] = ()
     stub_folders: tuple[str, ...] = ()
     wheel: Wheel | None = None
+    #: Its path without a suffix, which is all that we note of a compiled file.
+    stem: str = ""
 
     @property
     def is_namespace(self) -> bool:
@@ -41,7 +43,7 @@ class Location(NamedTuple):
 
     @property
     def place(self) -> str:
-        return self.source or self.stub or next(iter(self.folders), "")
+        return self.source or self.stub or next(iter(self.folders), self.stem)
 
 
 #: A module, or why it cannot be read, or None if there is none of that name.
@@ -192,7 +194,11 @@ def _module(
     stub = f"{stem}.pyi" if f"{name}.pyi" in entries else ""
     # Beside its source, an extension is that source compiled.
     compiled = not source and f"{name}.so" in entries
-    return Location(dotted, origin, source, stub, compiled) if source or stub or compiled else None
+    return (
+        Location(dotted, origin, source, stub, compiled, stem=stem)
+        if source or stub or compiled
+        else None
+    )
 
 
 def _within(path: str, folder: str) -> bool:

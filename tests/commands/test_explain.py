@@ -31,7 +31,7 @@ def test_a_name_that_is_there(root):
     assert told.startswith("shop.order: 'order' found in shop 1.0 (installed)\n")
     assert "signature  order(item, *, count=1)" in told
     assert "CONFIRMED_IN_TARGET_VERSION, high confidence: pass" in told
-    assert "the source of shop defines 'order'" in told and "sha256" in told
+    assert "the source of shop has 'order'" in told and "sha256" in told
 
 
 def test_history_and_neighbours_of_a_name_that_is_there(root):
@@ -42,7 +42,7 @@ def test_history_and_neighbours_of_a_name_that_is_there(root):
 
 def test_a_line_shows_every_use(root):
     told = explain(root, "app.py:2")
-    assert "app.py:2:6: 'order' found" in told and "takes these arguments" in told
+    assert "app.py:2:6: 'order' found" in told and "accepts this call" in told
     assert "app.py:2:17: API001 'ordr' not found" in told and "nearest    order" in told
     assert explain(root, "app.py:2:17:").count("verdict") == 1
     assert "API900 'anything' could not be verified" in explain(root, "app.py:3")

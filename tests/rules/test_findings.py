@@ -189,7 +189,7 @@ def test_the_chain_leads_from_the_requirement_to_the_file_searched(bench, check)
     assert [(hop.kind, hop.detail, hop.grade) for hop in found.chain] == [
         ("requirement", "requirements.txt requires shop>=2", "high"),
         ("environment", f"{bench.root / '.venv'} has shop 2.1", "high"),
-        ("source", "the source of shop defines 'order'", "high"),
+        ("source", "the source of shop has 'order'", "high"),
         ("inference", "the call gives Cart or a subclass", "medium"),
         ("source", "the source of shop.carts has no 'push'", "high"),
     ]
@@ -228,7 +228,7 @@ def test_every_use_on_a_line_is_explained(bench, checker):
     found = checker.explain_line(str(bench.root / "app.py"), text, 2)
     assert [(one.code, one.message.partition(";")[0]) for one in found] == [
         ("", "'find' found in shop 2.1 (installed)"),
-        ("", "find() in shop 2.1 (installed) takes these arguments"),
+        ("", "find() in shop 2.1 (installed) accepts this call"),
         ("API001", "'refund' not found in shop 2.1 (installed)"),
     ]
     assert found[0].signature == "find(key, *, strict=False)"
