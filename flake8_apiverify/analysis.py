@@ -13,7 +13,7 @@ from flake8_apiverify.findings import Finding, Result
 from flake8_apiverify.inputs import Inputs, edition
 from flake8_apiverify.notices import Notices
 from flake8_apiverify.resolver.judge import Judge
-from flake8_apiverify.resolver.signatures import Accepted
+from flake8_apiverify.resolver.outcomes import Accepted
 from flake8_apiverify.resolver.values import NOT_INSTALLED, Found, Unknown
 from flake8_apiverify.resolver.verdicts import Verdict
 from flake8_apiverify.resolver.world import World

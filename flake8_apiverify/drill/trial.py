@@ -18,7 +18,7 @@ from flake8_apiverify.hosts.flake8_config import Flake8Config
 from flake8_apiverify.hosts.suppressions import Suppressions
 from flake8_apiverify.notices import Notices
 from flake8_apiverify.project import Project
-from flake8_apiverify.resolver.signatures import Refused
+from flake8_apiverify.resolver.outcomes import Refused
 from flake8_apiverify.resolver.values import Absent, Unknown, arms
 from flake8_apiverify.resolver.verdicts import Verdict
 from flake8_apiverify.rules import finding_for

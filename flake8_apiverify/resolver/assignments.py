@@ -17,6 +17,7 @@ from flake8_apiverify.resolver import (
 )
 from flake8_apiverify.resolver.neighbours import Miss, Neighbourhood
 from flake8_apiverify.resolver.values import (
+    ANYTHING,
     ClassObject,
     Found,
     Function,
@@ -97,8 +98,8 @@ def _may_write(write: list[Any], unit: Unit, owner: Owner, miss: Miss) -> bool:
     if target == ["module"] or not (is_meant or (is_own and isinstance(value, Unknown))):
         return False
     written = spellings.spelling(names, Scope(unit))
-    if written != spellings.ANYTHING:
-        return miss.name in written.words or (is_meant and written.admits(miss.name))
+    if written != ANYTHING:
+        return miss.name in written.words or (is_meant and spellings.admits(written, miss.name))
     if not is_meant:
         # The project's helper may be handed anything, but then the name is spelt out somewhere.
         is_ours = isinstance(owner, Instance) and owner.cls.origin == PROJECT

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import assignments, calls, signatures, subclasses, symbols
-from flake8_apiverify.resolver.signatures import Accepted, Refused
+from flake8_apiverify.resolver.outcomes import Accepted, Refused
 from flake8_apiverify.resolver.values import Arguments, ClassObject, Unknown, Value, arms
 from flake8_apiverify.resolver.verdicts import REDEFINED, Verdict
 from flake8_apiverify.sources.finder import STDLIB

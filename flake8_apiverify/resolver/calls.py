@@ -7,17 +7,16 @@ from typing import Any
 from flake8_apiverify import paths
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import (
-    classes,
     construction,
     evaluation,
     forms,
     generics,
     intrinsics,
     members,
+    overloads,
     protocols,
 )
 from flake8_apiverify.resolver.binding import Binding, bind, may_be_unpacked
-from flake8_apiverify.resolver.generics import Solution
 from flake8_apiverify.resolver.values import (
     ANY,
     NEVER,
@@ -32,10 +31,10 @@ from flake8_apiverify.resolver.values import (
     Function,
     Instance,
     Scope,
+    Solution,
     Union,
     Unknown,
     Value,
-    Variable,
     arms,
     pruned,
     union,
@@ -195,7 +194,7 @@ def _promised(function: Function, arguments: Arguments, depth: int) -> Value | N
         return None
     if "overloads" in code.facts:
         arguments = _evaluated(arguments)  # Once, not for each overload.
-    return union(_declared_result(one, arguments) for one in chosen(code, arguments))
+    return union(_declared_result(one, arguments) for one in overloads.chosen(code, arguments))
 
 
 def _evaluated(arguments: Arguments) -> Arguments:
@@ -208,7 +207,7 @@ def _evaluated(arguments: Arguments) -> Arguments:
 
 def _declared_result(code: Code, arguments: Arguments) -> Value:
     value = return_type(code)
-    if _has_variables(code, value):
+    if has_variables(code, value):
         value = pruned(generics.substituted(value, solved(code, arguments), True))
     is_coroutine = code.facts.get("is_async") and "yields" not in code.facts
     return protocols.coroutine_of(value, code.world) if is_coroutine else value
@@ -227,11 +226,11 @@ def _parameter_type(code: Code, position: int) -> Value:
 
 
 @remembered(True)
-def _has_variables(code: Code, declared: Value) -> bool:
+def has_variables(code: Code, declared: Value) -> bool:
     return bool(generics.variables_in(declared))
 
 
-def _typed_arguments(code: Code, binding: Binding) -> list[tuple[Value, Argument]]:
+def typed_arguments(code: Code, binding: Binding) -> list[tuple[Value, Argument]]:
     """Each argument, with the type that its parameter declares."""
     pairs = []
     for at, (name, kind, annotation, _) in enumerate(code.facts["params"]):
@@ -245,15 +244,15 @@ def _typed_arguments(code: Code, binding: Binding) -> list[tuple[Value, Argument
 def solved(code: Code, arguments: Arguments) -> Solution:
     """What the function's type variables are in this call; its receiver is the first argument."""
     solution: Solution = {}
-    for wanted, argument in _typed_arguments(code, bind(code.facts["params"], arguments)):
-        if _has_variables(code, wanted):
+    for wanted, argument in typed_arguments(code, bind(code.facts["params"], arguments)):
+        if has_variables(code, wanted):
             generics.solve(wanted, evaluation.argument_value(argument), solution)
     if arguments.more_positional:
         solution = dict.fromkeys(solution, UNKNOWN) if _has_rest(code) else solution
-    return solution | _known_by_receiver(code, arguments)
+    return solution | known_by_receiver(code, arguments)
 
 
-def _known_by_receiver(code: Code, arguments: Arguments) -> Solution:
+def known_by_receiver(code: Code, arguments: Arguments) -> Solution:
     holders = code.unit.classes(code.facts.get("owner", ""))
     if not holders or not arguments.positional:
         return {}
@@ -273,117 +272,6 @@ def _is_static(code: Code) -> bool:
 
 def _has_rest(code: Code) -> bool:
     return any(kind == REST for _, kind, _, _ in code.facts["params"])
-
-
-def chosen(code: Code, arguments: Arguments) -> list[Code]:
-    """The overloads that may apply: all up to the first that surely does."""
-    if "overloads" not in code.facts:
-        return [code]
-    every = [code.unit.code(facts) for facts in code.facts["overloads"]]
-    bound = [(one, bind(one.facts["params"], arguments)) for one in every]
-    bound = [(one, binding) for one, binding in bound if binding.is_complete]
-    first = bound[0][0].facts.get("returns") if bound else None
-    is_alike = code.name != "__init__" and all(o.facts.get("returns") == first for o, _ in bound)
-    if len(bound) < 2 or (is_alike and not _has_variables(code, return_type(bound[0][0]))):
-        return [one for one, _ in bound[:1]] or every
-    possible, known = [], _known_by_receiver(code, arguments)
-    for one, binding in bound:
-        verdict = _all_fit(one, binding, known)
-        if verdict is not False:
-            possible.append(one)
-        if verdict and not (arguments.more_positional or arguments.more_named):
-            break
-    return possible or [one for one, _ in bound]
-
-
-def takes(function: Value, arguments: Arguments) -> bool | None:
-    """Whether the types of the arguments fit the function; None if we cannot tell."""
-    if not isinstance(function, Function):
-        return False
-    code, arguments = function.code, with_receiver(function, arguments)
-    known = _known_by_receiver(code, arguments)
-    options = (code.unit.code(facts) for facts in code.facts.get("overloads", [code.facts]))
-    verdicts = {_all_fit(one, bind(one.facts["params"], arguments), known) for one in options}
-    return True if True in verdicts else None if None in verdicts else False
-
-
-def _all_fit(code: Code, binding: Binding, known: Solution) -> bool | None:
-    verdict: bool | None = True
-    for wanted, argument in _typed_arguments(code, binding):
-        if known and _has_variables(code, wanted):
-            wanted = generics.substituted(wanted, known)
-        fit = fits(evaluation.argument_value(argument), wanted) if wanted is not ANY else True
-        if fit is False:
-            return False
-        verdict = verdict and fit
-    return verdict
-
-
-def fits(given: Value, wanted: Value) -> bool | None:
-    """Whether `given` may be passed for `wanted`; None if we cannot tell."""
-    return _known_fit(given, wanted) if type(given) is Instance else _fit(given, wanted)
-
-
-@remembered()
-def _known_fit(given: Instance, wanted: Value) -> bool | None:
-    return _fit(given, wanted)
-
-
-def _fit(given: Value, wanted: Value) -> bool | None:
-    if isinstance(wanted, Variable):
-        bound = wanted.bound()
-        return True if isinstance(bound, Unknown) else fits(given, bound)
-    if wanted is ANY:
-        return True
-    if isinstance(given, (Unknown, Variable)) or isinstance(wanted, Unknown):
-        return True if isinstance(wanted, Union) and any(map(_is_free, wanted.arms)) else None
-    if isinstance(given, Union):
-        verdicts = {fits(arm, wanted) for arm in given.arms}
-        return verdicts.pop() if len(verdicts) == 1 else None
-    if isinstance(wanted, Union):
-        verdicts = {fits(given, arm) for arm in wanted.arms}
-        return True if True in verdicts else None if None in verdicts else False
-    if given == NONE or wanted == NONE:
-        is_protocol = isinstance(wanted, Instance) and wanted.cls.name == "Hashable"
-        return given == wanted or is_protocol
-    if isinstance(wanted, Instance) and isinstance(given, Instance):
-        return _instance_fits(given, wanted)
-    if isinstance(wanted, ClassObject) and isinstance(given, ClassObject):
-        return wanted.cls in classes.mro(given.cls) or (
-            None if classes.is_structural(wanted.cls) else False
-        )
-    if isinstance(wanted, (CallableType, ClassObject)) and isinstance(given, Instance):
-        return None if given.cls.unit.module.name != "builtins" else False
-    if isinstance(wanted, Instance) and wanted.cls.unit.module.name == "builtins":
-        return False
-    return None if not isinstance(wanted, CallableType) else True
-
-
-def _is_free(wanted: Value) -> bool:
-    return isinstance(wanted, Variable) and isinstance(wanted.bound(), Unknown)
-
-
-def _instance_fits(given: Instance, wanted: Instance) -> bool | None:
-    if wanted.cls in classes.mro(given.cls):
-        if wanted.literal is not None and type(wanted.literal) is not tuple:
-            return None if given.literal is None else bool(given.literal == wanted.literal)
-        return _arguments_fit(given, wanted)
-    if classes.is_incomplete(given.cls):
-        return None
-    if "Protocol" in classes.bases(wanted.cls).forms:
-        needed = (
-            n for c in classes.mro(wanted.cls)[:-1] for n in c.facts["names"] if n != "__slots__"
-        )
-        has = all(any(classes.definitions(c, n) for c in classes.mro(given.cls)) for n in needed)
-        return has and (None if any(type(a) is Instance for a in wanted.arguments) else True)
-    return None if not given.exact and given.cls in classes.mro(wanted.cls) else False
-
-
-def _arguments_fit(given: Instance, wanted: Instance) -> bool | None:
-    actual = generics.arguments_as(given, wanted.cls) or ()
-    padded = (*actual, *[UNKNOWN] * len(wanted.arguments))
-    verdicts = {fits(a, w) for a, w in zip(padded, wanted.arguments, strict=False)}
-    return False if False in verdicts else None if None in verdicts else True
 
 
 def _from_body(function: Function, arguments: Arguments, depth: int) -> Value:

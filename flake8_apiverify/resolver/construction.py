@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from flake8_apiverify import paths
-from flake8_apiverify.resolver import calls, classes, dynamics, forms, generics, members
+from flake8_apiverify.resolver import calls, classes, dynamics, forms, generics, members, overloads
 from flake8_apiverify.resolver.values import (
     NEVER,
     UNKNOWN,
@@ -84,7 +84,7 @@ def _with_inferred_arguments(instance: Instance, arguments: Arguments) -> Value:
         return instance
     arguments = arguments.after(instance)
     options: list[Value] = []
-    for code in calls.chosen(init.code, arguments):
+    for code in overloads.chosen(init.code, arguments):
         solution = calls.solved(code, arguments)
         declared = code.facts["params"][0][2] if code.facts["params"] else None
         shape = declared and forms.instance_described_by(declared, Scope(code.unit))

@@ -17,8 +17,9 @@ from flake8_apiverify.resolver import (
     records,
     spellings,
 )
-from flake8_apiverify.resolver.spellings import ANYTHING, NOTHING, Spelling
 from flake8_apiverify.resolver.values import (
+    ANYTHING,
+    NOTHING,
     UNKNOWN,
     Absent,
     Answer,
@@ -26,6 +27,7 @@ from flake8_apiverify.resolver.values import (
     Found,
     Instance,
     Scope,
+    Spelling,
     Unknown,
 )
 from flake8_apiverify.resolver.world import Class, Module, Unit, remembered
@@ -82,7 +84,7 @@ def _without_second_witness(module: Module, name: str) -> Unknown | None:
 def _made(names: Spelling, name: str, reason: str, module: Module) -> Answer | None:
     if name in names.words:
         return Found(UNKNOWN)
-    if not names.admits(name):
+    if not spellings.admits(names, name):
         return None
     answer = members.member(names.owners[0], name) if len(names.owners) == 1 else None
     return answer if isinstance(answer, Found) else Unknown(reason, module.top)
@@ -144,7 +146,7 @@ def of_class(owner: Instance | ClassObject, name: str) -> Answer | None:
         if _has_descriptor_for(cls, name):
             return Unknown(f"a descriptor of {cls.name} may add it", module.top)
         stored = _stored_in(cls)
-        if stored.admits(name):
+        if spellings.admits(stored, name):
             if stored != ANYTHING or is_spelt(name, module):
                 return _made(stored, name, reason, module)
             serves_data = True
@@ -202,7 +204,7 @@ def structural_doubt(cls: Class) -> Unknown | None:
 
 def doubt_about_constructor(cls: Class) -> Unknown | None:
     made = makers.added_to(cls)
-    if made.admits("__init__") or made.admits("__new__"):
+    if spellings.admits(made, "__init__") or spellings.admits(made, "__new__"):
         return Unknown(
             f"{cls.name} has a decorator or metaclass that cannot be read", cls.unit.module.top
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from flake8_apiverify import paths
-from flake8_apiverify.resolver import calls, classes, evaluation, forms, protocols
+from flake8_apiverify.resolver import calls, classes, evaluation, forms, overloads, protocols
 from flake8_apiverify.resolver.values import (
     NONE,
     SELF,
@@ -16,6 +16,7 @@ from flake8_apiverify.resolver.values import (
     Function,
     Instance,
     Scope,
+    Solution,
     Union,
     Unknown,
     Value,
@@ -26,8 +27,6 @@ from flake8_apiverify.resolver.values import (
     without_literal,
 )
 from flake8_apiverify.resolver.world import Class, remembered
-
-Solution = dict[Variable, Value]
 
 
 def class_of(instance: Value) -> Value:
@@ -164,7 +163,9 @@ def _solve_union(wanted: Union, given: Value, solution: Solution) -> None:
     for arm in arms(given):
         if arm in wanted.arms:
             continue
-        fitting = [one for one in generic if not isinstance(one, Variable) and calls.fits(arm, one)]
+        fitting = [
+            one for one in generic if not isinstance(one, Variable) and overloads.fits(arm, one)
+        ]
         for one in fitting[:1] or generic:
             solve(one, arm, solution)
 

@@ -122,7 +122,7 @@ def _submodule(ancestors: list[Module], name: str) -> Imported:
     for module in ancestors:
         for unit in modules.units(module):
             supplied = spellings.spelling(["union", *unit.surface["supplies"]], Scope(unit))
-            if supplied.admits(f"{parent.name}.{name}"):
+            if spellings.admits(supplied, f"{parent.name}.{name}"):
                 held = modules.member(parent, name)
                 if isinstance(held, Found) and isinstance(held.value, Module):
                     return held.value

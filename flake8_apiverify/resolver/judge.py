@@ -141,7 +141,7 @@ class Judge:
         known = symbols.explain_absence(symbols.of_member(owner, name))
         if isinstance(answer, Absent):
             was_removed = known is not None and known[1].kind == "removed"
-            miss = Miss(name, self.unit, use.kind == "method", was_removed)
+            miss = Miss(name, self.unit, use.kind == "method", was_removed, self._is_own(subject))
             # Guards come first, since they are at hand and the second look reads other files.
             if self.unless_expected(verdict, known, subject).answer is EXPECTED:
                 return verdict._replace(answer=EXPECTED)

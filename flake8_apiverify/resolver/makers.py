@@ -7,8 +7,17 @@ from collections.abc import Iterator
 from flake8_apiverify import paths
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import classes, evaluation, intrinsics, members, records, spellings
-from flake8_apiverify.resolver.spellings import ANYTHING, NOTHING, Spelling
-from flake8_apiverify.resolver.values import ClassObject, Function, Instance, Scope, Value, arms
+from flake8_apiverify.resolver.values import (
+    ANYTHING,
+    NOTHING,
+    ClassObject,
+    Function,
+    Instance,
+    Scope,
+    Spelling,
+    Value,
+    arms,
+)
 from flake8_apiverify.resolver.world import Class, remembered
 from flake8_apiverify.sources.finder import STDLIB
 from flake8_apiverify.surfaces.model import REST

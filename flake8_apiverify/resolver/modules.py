@@ -10,6 +10,7 @@ from flake8_apiverify.index import Unavailable
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import dynamics, evaluation, forms, imports, spellings
 from flake8_apiverify.resolver.values import (
+    ANYTHING,
     NEVER,
     SETTLES,
     UNKNOWN,
@@ -20,6 +21,7 @@ from flake8_apiverify.resolver.values import (
     Function,
     Instance,
     Scope,
+    Spelling,
     Unknown,
     Value,
     arms,
@@ -159,8 +161,8 @@ def _is_hidden(unit: Unit, name: str) -> bool:
     return listed is None or name not in listed.words
 
 
-@remembered(spellings.ANYTHING)
-def _listed(unit: Unit) -> spellings.Spelling | None:
+@remembered(ANYTHING)
+def _listed(unit: Unit) -> Spelling | None:
     if "__all__" not in unit.surface["names"]:
         return None
     return spellings.spelling(["iter", ["global", "__all__"]], Scope(unit))

@@ -36,6 +36,8 @@ class Miss(NamedTuple):
     user: Unit
     is_called: bool = False
     was_removed: bool = False
+    #: It is read from `self` or `cls`.
+    is_own: bool = False
 
 
 def around(*homes: Module) -> list[Neighbourhood]:

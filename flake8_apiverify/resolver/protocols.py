@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from flake8_apiverify.resolver import calls, classes, evaluation, forms, generics, members, modules
+from flake8_apiverify.resolver import (
+    calls,
+    classes,
+    evaluation,
+    forms,
+    generics,
+    members,
+    modules,
+    overloads,
+)
 from flake8_apiverify.resolver.values import (
     NEVER,
     NONE,
@@ -125,7 +134,7 @@ def _with(operator: str, left: Instance, right: Value) -> Value:
         names = (_NUMBERS[max(kind, widest)].partition(".")[2] for kind in kinds)
         return union(modules.builtin(left.world, name) for name in names)
     method = members.value_of(left, f"__{operator}__")
-    takes_it = calls.takes(method, Arguments.of(right))
+    takes_it = overloads.takes(method, Arguments.of(right))
     is_heir = (
         left.cls in classes.mro(right.cls)[1:] and f"__r{operator}__" in right.cls.facts["names"]
     )

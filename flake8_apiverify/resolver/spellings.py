@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from itertools import product
-from typing import NamedTuple
 
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import calls, classes, evaluation, members, modules
 from flake8_apiverify.resolver.values import (
+    ANYTHING,
+    NOTHING,
     Argument,
     Arguments,
     ClassObject,
@@ -17,6 +18,7 @@ from flake8_apiverify.resolver.values import (
     Function,
     Instance,
     Scope,
+    Spelling,
     Value,
     arms,
 )
@@ -30,26 +32,12 @@ _COLLECTORS = frozenset({"list", "set", "tuple", "frozenset", "sorted", "reverse
 _OWN_NAMES = frozenset({"__dict__", "__slots__", "_fields", "__annotations__"})
 
 
-class Spelling(NamedTuple):
-    words: frozenset[str] = frozenset()
-    patterns: tuple[str, ...] = ()
-    #: Any name that one of these objects has.
-    owners: tuple[Value, ...] = ()
-
-    @property
-    def is_finite(self) -> bool:
-        return not (self.patterns or self.owners)
-
-    def admits(self, name: str) -> bool:
-        return (
-            name in self.words
-            or any(re.fullmatch(pattern, name) for pattern in self.patterns)
-            or not all(members.lacks(owner, name) for owner in self.owners)
-        )
-
-
-ANYTHING = Spelling(patterns=(".*",))
-NOTHING = Spelling()
+def admits(names: Spelling, name: str) -> bool:
+    return (
+        name in names.words
+        or any(re.fullmatch(pattern, name) for pattern in names.patterns)
+        or not all(members.lacks(owner, name) for owner in names.owners)
+    )
 
 
 def spelling(path: Path, scope: Scope) -> Spelling:

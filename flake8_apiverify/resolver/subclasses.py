@@ -10,9 +10,11 @@ from flake8_apiverify.resolver import (
     members,
     modules,
     neighbours,
+    records,
     signatures,
 )
 from flake8_apiverify.resolver.neighbours import Miss, Neighbourhood
+from flake8_apiverify.resolver.outcomes import Refused
 from flake8_apiverify.resolver.values import (
     Absent,
     Arguments,
@@ -39,7 +41,9 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
     if not isinstance(owner, (Instance, ClassObject)) or owner.exact:
         return None
     cls, home = owner.cls, owner.cls.unit.module
-    if cls.origin == PROJECT and _is_mixin(cls):
+    if cls.origin == PROJECT and (
+        _is_mixin(cls) or (miss.is_own and _relies_on_others(cls, miss.name))
+    ):
         return Unknown(f"{cls.name} is written to be mixed into another class")
     if not miss.is_called and (_is_own_protocol(cls) or _is_interface(cls)):
         return Unknown(f"any class can stand for {cls.name}", home.top)
@@ -94,6 +98,14 @@ def _may_have(heir: Instance | ClassObject, base: Class, miss: Miss) -> bool:
 def _is_mocks(miss: Miss) -> bool:
     mock = modules.standard_class(miss.user.world, "unittest.mock", "AsyncMock")
     return mock is not None and any(classes.definitions(c, miss.name) for c in classes.mro(mock))
+
+
+def _relies_on_others(cls: Class, name: str) -> bool:
+    """A class with no base and no constructor, which uses a name that the project has elsewhere."""
+    is_bare = (
+        not classes.bases(cls).classes and not {"__init__", "__new__"} & cls.facts["names"].keys()
+    )
+    return is_bare and not records.kind_of(cls) and Neighbourhood(cls.world).has("defined", name)
 
 
 def _is_mixin(cls: Class) -> bool:
@@ -155,7 +167,7 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
         other: Value = receiver
         if isinstance(callee, Function):
             other = members.value_of(Super(callee.after, receiver) if callee.after else other, name)
-        if not isinstance(signatures.check(other, arguments), signatures.Refused):
+        if not isinstance(signatures.check(other, arguments), Refused):
             return Unknown(f"the subclass {heir.name} may take those arguments")
     return None
 

@@ -120,6 +120,8 @@ Value: TypeAlias = (
     | Alias
     | Variable
 )
+#: What each type variable stands for.
+Solution = dict[Variable, Value]
 
 UNKNOWN = Unknown("the object's class is not known")
 ANY = Unknown("the object is declared as Any")
@@ -171,6 +173,23 @@ class Absent(NamedTuple):
 
 
 Answer: TypeAlias = Found | Absent | Unknown
+
+
+class Spelling(NamedTuple):
+    """A set of strings. `spellings.admits` tells whether a name is in it."""
+
+    words: frozenset[str] = frozenset()
+    patterns: tuple[str, ...] = ()
+    #: Any name that one of these objects has.
+    owners: tuple[Value, ...] = ()
+
+    @property
+    def is_finite(self) -> bool:
+        return not (self.patterns or self.owners)
+
+
+ANYTHING = Spelling(patterns=(".*",))
+NOTHING = Spelling()
 
 
 class Argument(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flake8_apiverify.history import Change
 from flake8_apiverify.packages import Suspicion
-from flake8_apiverify.resolver.signatures import Accepted, Refused
+from flake8_apiverify.resolver.outcomes import Accepted, Refused
 from flake8_apiverify.resolver.values import Absent, Found, Unknown, Value
 from flake8_apiverify.resolver.world import Module
 from flake8_apiverify.uses import Use

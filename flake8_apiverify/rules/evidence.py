@@ -10,7 +10,7 @@ from flake8_apiverify.inputs import PROBED
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import classes, members, modules
 from flake8_apiverify.resolver.judge import Judge
-from flake8_apiverify.resolver.signatures import Accepted, Refused
+from flake8_apiverify.resolver.outcomes import Accepted, Refused
 from flake8_apiverify.resolver.values import (
     Absent,
     ClassObject,

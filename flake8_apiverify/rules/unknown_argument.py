@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flake8_apiverify.findings import Finding, Status
 from flake8_apiverify.resolver.judge import Judge
-from flake8_apiverify.resolver.signatures import Refused
+from flake8_apiverify.resolver.outcomes import Refused
 from flake8_apiverify.resolver.verdicts import Verdict
 from flake8_apiverify.rules import suggestions, wording
 from flake8_apiverify.rules.evidence import finding

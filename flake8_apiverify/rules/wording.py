@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flake8_apiverify import paths
 from flake8_apiverify.resolver import signatures
-from flake8_apiverify.resolver.signatures import Accepted, Refused, Signature
+from flake8_apiverify.resolver.outcomes import Accepted, Refused, Signature
 from flake8_apiverify.resolver.values import (
     NONE,
     Absent,

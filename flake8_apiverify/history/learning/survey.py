@@ -10,7 +10,7 @@ from flake8_apiverify.history.learning.inventory import MORE, Inventory, Namespa
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import classes, imports, members, modules, signatures, symbols
 from flake8_apiverify.resolver.evaluation import OutOfFuel
-from flake8_apiverify.resolver.signatures import Accepted, Refused
+from flake8_apiverify.resolver.outcomes import Accepted, Outcome, Refused
 from flake8_apiverify.resolver.values import (
     UNKNOWN,
     Absent,
@@ -176,7 +176,7 @@ class Survey:
         others = {name for name in known if not isinstance(self._call(callee, name), Refused)}
         self.inventory.add(f"{key}()", Namespace(offered, others, is_closed, route=route))
 
-    def _call(self, callee: Value, *keywords: str) -> signatures.Outcome:
+    def _call(self, callee: Value, *keywords: str) -> Outcome:
         """Call it with these keywords, and with whatever else it needs."""
         named = tuple((keyword, Argument(["unknown"], None)) for keyword in keywords)
         with self._attempt(_FUEL_FOR_A_CALL):
