@@ -8,6 +8,7 @@ function's first dead mutant, and includes decorated functions. It needs `os.for
 
 import argparse
 import collections
+import functools
 import gc
 import importlib
 import json
@@ -75,6 +76,14 @@ def keep_only_surfaces():
     Cache.get, Cache.set = lambda self, key: json.loads(kept.get(key, "null")), store
 
 
+def forget_cached_calls():
+    """What `functools.cache` remembers from the first run of the tests would hide a mutant too."""
+    kind = type(functools.cache(print))
+    for one in gc.get_objects():
+        if type(one) is kind and one.__module__.startswith("flake8_apiverify"):
+            one.cache_clear()
+
+
 def passing(items):
     """Run tests in order, and yield whether each passes."""
     for item, following in zip(items, [*items[1:], None], strict=True):
@@ -124,6 +133,7 @@ class Trials:
             for one in gc.get_objects()
             if type(one) is types.FunctionType
         }
+        forget_cached_calls()
         gc.freeze()
         tested = {item for items in reached.values() for item in items}
         control = [item for item in session.items if item in tested][::10]

@@ -1,0 +1,53 @@
+import re
+
+import pytest
+
+from flake8_apiverify.findings import RULE_IDS
+from tests.cases import Bench, marks
+from tests.support import REPOSITORY
+
+RULES = REPOSITORY / "docs" / "rules"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def prose(page):
+    return re.sub(r"^(```+).*?^\1", "", page.read_text("utf-8"), flags=re.S | re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings}
+
+
+@pytest.mark.parametrize("code", RULE_IDS)
+def test_the_examples_of_a_rule_get_their_marks(tmp_path, code):
+    bench, page = Bench(tmp_path), RULES / f"{code}.md"
+    examples = blocks(page, "python")
+    assert code in [marked for _, marked in marks(examples[0])]
+    settings = {"strict": code == "API900", "target_version": "3.11"}
+    found = [bench.findings(example, **settings) for example in examples]
+    assert [[(one.line, one.code) for one in some] for some in found] == list(map(marks, examples))
+    printed = {f"app.py:{one.line}:{one.column}: {one.code} {one.message}" for one in found[0]}
+    # What a page shows of a library that is not installed here cannot be compared.
+    for shown in blocks(page, "text")[0].splitlines():
+        assert "pandas" in shown or without_release(shown) in without_release("\n".join(printed))
+
+
+def without_release(message):
+    return re.sub(r"(Python|checked) 3\.\d+", r"\1", message)
+
+
+def test_codes_and_pages_agree():
+    titles = {page.stem: page.read_text("utf-8").partition("\n")[0] for page in RULES.iterdir()}
+    assert titles == {code: f"# {code}: {name}" for code, name in RULE_IDS.items()}
+    for page in RULES.iterdir():
+        assert {"example-and-fix", "when-it-stays-silent"} <= anchors(page), page.name
+    package = REPOSITORY / "flake8_apiverify"
+    sources = [*package.glob("rules/*.py"), *package.glob("packages/*.py")]
+    given = {
+        code for path in sources for code in re.findall(r'"(API\d{3})"', path.read_text("utf-8"))
+    }
+    assert given == RULE_IDS.keys()
