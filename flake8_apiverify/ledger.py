@@ -129,6 +129,11 @@ class Ledger:
             self._memo.pop(key, None)
         del self._provisional[mark:]
 
+    def is_final(self, key: Hashable) -> bool:
+        """Whether the answer is known, and rests on no unfinished one."""
+        known = self._memo.get(key)
+        return known is not None and known[2] == _NO_CYCLE
+
     def forget(self, keys: Iterable[Hashable]) -> None:
         for key in keys:
             self._memo.pop(key, None)

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.sources import files
@@ -37,104 +36,102 @@ _DEFINED = (
     r"\n(\w+) *[:=]",
     r" as (\w+)",
 )
-_MENTIONED = (r"\.(\w+)\(", r"(__(?<!def __)\w+__)")
-#: Literals given to a function that registers or creates a name.
-_REGISTERED = (
-    r"""register\w*\(\s*(?:name=)?["'](\w+)["']""",
-    r"""["'.](\w+)["'](?=(?:[^()]|\([^()]*\)){0,200}(?:create=True|raising=False))""",
-)
+_PATTERNS = {
+    "stored": _STORED,
+    "defined": _DEFINED,
+    "mentioned": (r"\.(\w+)\(", r"(__(?<!def __)\w+__)"),
+    # Keywords and one-word strings: all that a computed name can be made from.
+    "spelt": (r'"(\w+)(?=")', r"'(\w+)(?=')", r" (\w+)=", r"\((\w+)="),
+    # The objects given to a `setattr` whose name is computed.
+    "set_upon": (r"""setattr\(\s*([\w.]+)[^,]*,\s*(?!["']\w+["'],)""",),
+}
+_REGISTERS = r"""register\w*\(\s*(?:name=)?["'](\w+)["']"""
+_PATCHES_IN = r"""["'.](\w+)["'](?=(?:[^()]|\([^()]*\)){0,200}(?:create=True|raising=False))"""
 _MAKES_CLASSES = r"type(?<![\w.]type)\((?:\w+\)\()?\s*[^(),]+,\s*[^),]+,"
-_SPELT = (r'"(\w+)(?=")', r"'(\w+)(?=')", r" (\w+)=", r"\((\w+)=")
-_SETTER = r"""setattr\(\s*([\w.]+)[^,]*,\s*(?!["']\w+["'],)"""
+_KEY = r"""["'](\w+)["'](?::|\] =)"""
 
 
-class Outline(NamedTuple):
-    #: [name, the last names of its bases]. An alias of a class counts as its subclass.
-    classes: list[list[Any]]
-    # The rest are words between spaces, which load and are searched faster than lists.
-    stored: str
-    defined: str
-    mentioned: str
-    registered: str
-    #: Keywords and one-word strings: all that a computed name can be made from.
-    spelt: str
-    #: The last names of the objects given to a `setattr` whose name is computed.
-    set_upon: str
+def skim(text: str, field: str) -> Any:
+    """One field of a file's outline. All but "classes" are words between spaces, which load and
+    are searched faster than lists."""
+    if field == "classes":
+        return _classes(text)
+    patterns = _registering(text) if field == "registered" else _PATTERNS[field]
+    words = {word.rpartition(".")[2] for one in patterns for word in re.findall(one, text)}
+    return f" {' '.join(sorted(words))} "
 
 
-_WIDTH = 1 + len(Outline._fields)
-
-
-def skim(text: str) -> Outline:
-    def words(patterns: Iterable[str]) -> str:
-        return _spaced(word for pattern in patterns for word in re.findall(pattern, text))
-
+def _classes(text: str) -> list[list[Any]]:
+    """[name, the last names of its bases]. An alias of a class counts as its subclass."""
     classes = [[name, re.findall(r"\w+", bases)] for name, bases in re.findall(_CLASS, text)]
     classes += [[new, old.split(".")[-1:]] for new, old in re.findall(_ALIAS, text)]
     for match in re.finditer(_RENAMED, text):
         old = re.findall(r"\w+", text[max(0, match.start() - 80) : match.start()])[-1:]
         if old != [match[1]]:
             classes.append([match[1], old])
-    creates = "create=True" in text or "raising=False" in text
-    registered = list(_REGISTERED if creates else _REGISTERED[:1])
+    return classes
+
+
+def _registering(text: str) -> list[str]:
+    """Patterns for the literals given to a function that registers or creates a name."""
+    patterns = [_REGISTERS]
+    if "create=True" in text or "raising=False" in text:
+        patterns.append(_PATCHES_IN)
     if re.search(_MAKES_CLASSES, text):
-        registered.append(r"""["'](\w+)["'](?::|\] =)""")
-    return Outline(
-        classes,
-        words(_STORED),
-        words(_DEFINED),
-        words(_MENTIONED),
-        words(registered),
-        words(_SPELT),
-        _spaced(owner.rpartition(".")[2] for owner in re.findall(_SETTER, text)),
-    )
-
-
-def _spaced(words: Iterable[str]) -> str:
-    return f" {' '.join(sorted(set(words)))} "
+        patterns.append(_KEY)
+    return patterns
 
 
 class Group:
-    """The outlines of some files. Those that have not changed come from the cache."""
+    """The outlines of some files, a field at a time. Unchanged files' come from the cache."""
 
     def __init__(self, key: str, paths: list[str], cache: Cache, drafts: dict[str, str]) -> None:
         self._key = key
         self._paths = paths
         self._cache = cache
         self._drafts = drafts
+        self._on_disk: dict[str, dict[str, Any]] = {}
+        self._fields: dict[str, dict[str, Any]] = {}
+
+    def _field(self, field: str) -> dict[str, Any]:
+        if field not in self._fields:
+            if field not in self._on_disk:
+                self._on_disk[field] = self._read(field)
+            drafted = {path: skim(text, field) for path, text in self._drafts.items()}
+            self._fields[field] = self._on_disk[field] | drafted
+        return self._fields[field]
 
     @cached_property
-    def _on_disk(self) -> dict[str, Outline]:
-        stored = self._cache.get(self._key)
+    def _stamps(self) -> dict[str, str]:
+        return {path: files.stamp(path) for path in self._paths}
+
+    def _read(self, field: str) -> dict[str, Any]:
+        stored = self._cache.get(f"{self._key}:{field}")
         known = stored if isinstance(stored, dict) else {}
         rows, is_new = {}, False
-        for path in self._paths:
-            stamp, row = files.stamp(path), known.get(path)
-            if not (stamp and isinstance(row, list) and len(row) == _WIDTH and row[0] == stamp):
+        for path, stamp in self._stamps.items():
+            row = known.get(path)
+            if not (stamp and isinstance(row, list) and len(row) == 2 and row[0] == stamp):
                 try:
-                    row = [stamp, *skim(files.read(path))]
+                    row = [stamp, skim(files.read(path), field)]
                 except Unreadable:
                     continue
                 is_new |= bool(stamp)
             rows[path] = row
         if is_new:
-            self._cache.set(self._key, rows)
-        return {path: Outline(*row[1:]) for path, row in rows.items()}
-
-    @cached_property
-    def _outlines(self) -> dict[str, Outline]:
-        return self._on_disk | {path: skim(text) for path, text in self._drafts.items()}
+            self._cache.set(f"{self._key}:{field}", rows)
+        return {path: value for path, (_, value) in rows.items()}
 
     def forget_drafts(self) -> None:
-        for name in ("_outlines", "_children", "_parents"):
+        self._fields.clear()
+        for name in ("_children", "_parents"):
             self.__dict__.pop(name, None)
 
     def having(self, field: str, word: str) -> list[str]:
         """The files whose outline has the word in that field; with no word, any word."""
-        at, needle = Outline._fields.index(field), f" {word} "
         if not word:
-            return [path for path, outline in self._outlines.items() if outline[at] != "  "]
-        return [path for path, outline in self._outlines.items() if needle in outline[at]]
+            return [path for path, words in self._field(field).items() if words.strip()]
+        return [path for path, words in self._field(field).items() if f" {word} " in words]
 
     def named(self, module: str) -> list[str]:
         """The folders that hold a module or package of that name."""
@@ -170,8 +167,8 @@ class Group:
     @cached_property
     def _children(self) -> dict[str, list[tuple[str, str]]]:
         edges: dict[str, list[tuple[str, str]]] = {}
-        for path, outline in self._outlines.items():
-            for name, bases in outline.classes:
+        for path, classes in self._field("classes").items():
+            for name, bases in classes:
                 for base in bases:
                     edges.setdefault(base, []).append((path, name))
         return edges
@@ -179,8 +176,8 @@ class Group:
     @cached_property
     def _parents(self) -> dict[str, list[tuple[str, str]]]:
         homes: dict[str, list[tuple[str, str]]] = {}
-        for path, outline in self._outlines.items():
-            for name, _ in outline.classes:
+        for path, classes in self._field("classes").items():
+            for name, _ in classes:
                 homes.setdefault(name, []).append((path, name))
         edges: dict[str, list[tuple[str, str]]] = {}
         for base, children in self._children.items():

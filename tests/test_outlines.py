@@ -40,19 +40,19 @@ def group(tmp_path):
     ],
 )
 def test_skimming(text, field, words):
-    assert set(words.split()) <= set(getattr(skim(text), field).split())
-    assert "e" not in getattr(skim(text), field).split()
+    assert set(words.split()) <= set(skim(text, field).split())
+    assert "e" not in skim(text, field).split()
 
 
 def test_an_outline_misses_no_class_or_method_of_the_corpus():
     for text in {text for case in load_cases() for text in case.files.values() if "class " in text}:
-        outline = skim(text)
+        defined, classes = skim(text, "defined"), skim(text, "classes")
         for node in ast.walk(ast.parse(text)):
             if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                assert node.name in outline.defined.split()
+                assert node.name in defined.split()
             elif isinstance(node, ast.ClassDef):
                 bases = {
-                    base for name, some in outline.classes if name == node.name for base in some
+                    base for name, some in classes if name == node.name for base in some
                 }
                 assert {base.id for base in node.bases if isinstance(base, ast.Name)} <= bases
 
@@ -79,7 +79,7 @@ def test_a_draft_stands_in_for_its_file(group, tmp_path):
 def test_only_changed_files_are_skimmed_again(group, tmp_path, monkeypatch):
     group().having("defined", "bark")
     skimmed = []
-    monkeypatch.setattr(outlines, "skim", lambda text: skimmed.append(text) or skim(text))
+    monkeypatch.setattr(outlines, "skim", lambda text, field: skimmed.append(text) or skim(text, field))
     lay(tmp_path, {"noise.py": "def howl(): ..."})
     assert group().having("defined", "howl") == [str(tmp_path / "noise.py")]
     assert skimmed == ["def howl(): ..."]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import libcst as cst
 
@@ -21,7 +22,8 @@ def read(text: str) -> tuple[Reading, Callable[[], Places]]:
 
 def _read(text: str) -> tuple[Reading, cst.Module, list[cst.CSTNode]]:
     try:
-        module = cst.parse_module(text)
+        with _without_validation():
+            module = cst.parse_module(text)
     except Exception as error:
         raise Unreadable(f"libcst cannot read its syntax ({type(error).__name__})") from None
     reader = StatementReader()
@@ -38,3 +40,15 @@ def _read(text: str) -> tuple[Reading, cst.Module, list[cst.CSTNode]]:
     # Its tables of methods refer back to it, and would keep the tree until a full collection.
     vars(reader).clear()
     return reading, module, anchors
+
+
+@contextmanager
+def _without_validation() -> Iterator[None]:
+    """libcst checks each node as it is made. That takes a sixth of the time, and `ast` has
+    already accepted the text; it also rejects a few forms that Python allows."""
+    validate = cst.CSTNode.__post_init__
+    cst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        cst.CSTNode.__post_init__ = validate  # type: ignore[method-assign]

@@ -14,7 +14,6 @@ from flake8_apiverify.paths import UNKNOWN, Path
 from flake8_apiverify.reader.flow import Flow
 from flake8_apiverify.reader.narrowing import Narrower
 from flake8_apiverify.reader.spelling import failures_swallowed_by, identifier, key_of, last_name
-from flake8_apiverify.uses import Use
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 _PLAIN: dict[type, str] = {cst.Float: "float", cst.Imaginary: "complex", cst.Ellipsis: "ellipsis"}
@@ -30,7 +29,8 @@ _LONGEST_DISPLAY = 24
 class ExpressionReader:
     def __init__(self) -> None:
         self.flow = Flow()
-        self.uses: list[Use] = []
+        #: The first fields of each `Use`.
+        self.uses: list[tuple[str, int, int, Path, Any]] = []
         self.anchors: list[cst.CSTNode] = []
         self.guards: list[list[Any]] = []
         self.guard = -1
@@ -81,7 +81,7 @@ class ExpressionReader:
         return {str(slot): self._stored[key] for key, slot in reads if key and key in self._stored}
 
     def note(self, kind: str, anchor: cst.CSTNode, path: Path, detail: Any = None) -> None:
-        self.uses.append(Use(kind, len(self.anchors), self.guard, path, detail))
+        self.uses.append((kind, len(self.anchors), self.guard, path, detail))
         self.anchors.append(anchor)
 
     def enter_guard(self, *guard: Any) -> None:

@@ -205,8 +205,10 @@ class StatementReader(DefinitionReader):
         return self._finally(node.finalbody, mark) and bool(ends)
 
     def _names_read_since(self, first_use: int) -> list[str]:
-        reads = (use for use in self.uses[first_use:] if use.kind in ("read", "method"))
-        return [self.flow.slots[use.path[1]][2] for use in reads]
+        reads = (
+            path for kind, _, _, path, _ in self.uses[first_use:] if kind in ("read", "method")
+        )
+        return [self.flow.slots[path[1]][2] for path in reads]
 
     def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler, tried: list[Any]) -> bool:
         caught = self.value(node.type) if node.type else UNKNOWN
@@ -215,7 +217,7 @@ class StatementReader(DefinitionReader):
             self.assign(node.name.name, ["narrow", UNKNOWN, caught] if is_plain else UNKNOWN)
         # A handler of a missing name holds the fallback for another version or platform.
         fallback = expected_failures(node.type)
-        imports = any(use.kind in ("import", "from") for use in tried)
+        imports = any(kind in ("import", "from") for kind, *_ in tried)
         if node.type is None or last_name(node.type) in _CATCH_ALLS:
             fallback = fallback if imports else 0
         elif fallback:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import (
     classes,
     dynamics,
@@ -91,8 +91,8 @@ def _stores(unit: Unit, owner: Owner, name: str, by_anyone: bool) -> bool:
     return False
 
 
-def _may_write(write: list[Any], unit: Unit, owner: Owner, miss: Miss) -> bool:
-    target, names, is_data = write
+def _may_write(write: list[Path], unit: Unit, owner: Owner, miss: Miss) -> bool:
+    target, names = write
     value = evaluation.evaluate(target, Scope(unit))
     is_own, is_meant = unit.module.origin == PROJECT, _may_be(value, owner, False)
     if target == ["module"] or not (is_meant or (is_own and isinstance(value, Unknown))):
@@ -107,7 +107,7 @@ def _may_write(write: list[Any], unit: Unit, owner: Owner, miss: Miss) -> bool:
     # A library's `setattr(obj, name, value)` is plumbing for names that are there.
     if not is_own and target[0] != "global":
         return False
-    return not (is_data and miss.is_called) or dynamics.is_spelt(miss.name, unit.module)
+    return not miss.is_called or dynamics.is_spelt(miss.name, unit.module)
 
 
 def _may_be(target: Value, owner: Owner, if_unknown: bool) -> bool:

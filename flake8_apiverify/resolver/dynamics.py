@@ -116,7 +116,7 @@ def written_names(unit: Unit) -> Spelling:
     surface, scope = unit.surface, Scope(unit)
     parts = [
         spellings.spelling(names, scope)
-        for owner, names, _ in surface["writes"]
+        for owner, names in surface["writes"]
         if _is_own(owner, unit)
     ]
     stored = [
@@ -178,7 +178,7 @@ def _by_instances(owner: Instance, cls: Class, name: str) -> Answer | None:
     module = cls.unit.module
     key = classes.key_of(cls)
     if library_facts.lists("open", key):
-        return Unknown(f"other code adds attributes to {cls.name}", module.top)
+        return Absent((owner,), unless_read=True)
     for hook in _HOOKS:
         if hook not in cls.facts["names"] or cls.dotted == "builtins.object":
             continue

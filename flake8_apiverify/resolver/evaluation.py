@@ -86,9 +86,12 @@ def widened(value: Value) -> Value:
 
 def _changed(value: Value) -> Value:
     """A container whose items were only guessed from how it was made may now hold any."""
-    if type(value) is Instance and value.exact and value.cls.name in (*_CONTAINERS, "defaultdict"):
-        return Instance(value.cls)
-    return value
+    if type(value) is not Instance or not value.exact:
+        return value
+    # But a `defaultdict(list)` is there to hold lists.
+    groups = any(type(one) is Instance and one.cls.name in _CONTAINERS for one in value.arguments)
+    is_guess = value.cls.name in _CONTAINERS or (value.cls.name == "defaultdict" and not groups)
+    return Instance(value.cls) if is_guess else value
 
 
 def _is_empty(value: Value) -> bool:

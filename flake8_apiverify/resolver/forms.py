@@ -128,7 +128,7 @@ def instances_of(value: Value) -> Value:
     for arm in arms(value) or (UNKNOWN,):
         if isinstance(arm, Instance) and type(arm.literal) is tuple:
             found += map(instances_of, arm.literal)
-        elif isinstance(arm, ClassObject) and arm.exact:
+        elif isinstance(arm, ClassObject):
             found.append(Instance(arm.cls))
         else:
             found.append(arm.meaning if isinstance(arm, Alias) else UNKNOWN)

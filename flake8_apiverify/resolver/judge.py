@@ -13,6 +13,7 @@ from flake8_apiverify.resolver import (
     evaluation,
     members,
     modules,
+    neighbours,
     privacy,
     special_methods,
     strings,
@@ -28,7 +29,9 @@ from flake8_apiverify.resolver.values import (
     SETTLES,
     UNKNOWN,
     Absent,
+    ClassObject,
     Found,
+    Instance,
     Scope,
     Super,
     Unknown,
@@ -43,6 +46,7 @@ from flake8_apiverify.uses import BAD_CALL, MISSING_IMPORT, MISSING_NAME, Places
 _FUEL = 500_000
 _LONGEST_CHAIN = 40
 _FOLLOWED = frozenset({"call", "index", "iter", "unpack", "enter", "await", "changed", "tested"})
+_PLACEHOLDERS = {f"builtins.{name}" for name in ("object", "str", "int", "bool", "tuple")}
 _TOO_TANGLED = Unknown("following it takes too many steps")
 
 
@@ -58,6 +62,7 @@ class Judge:
         self.guards = Guards(reading, self.scope)
         self._reassigned = {int(slot): paths for slot, paths in reading["reassigned"].items()}
         self._uses = reading["uses"]
+        self._settled: list[Value | None] = [None] * len(self.slots)
         self._keys: list[tuple[Judge, int]] = []
         #: Whether the project supports an older Python than the one whose stubs we read.
         self.checks_age = self.world.target < max(self.world.project.python, typeshed.OLDEST)
@@ -102,7 +107,13 @@ class Judge:
         del self._places
 
     def _slot(self, number: int) -> Value:
-        return self.world.ledger.remember((self, number), self._evaluate, (number,), SETTLES)
+        value = self._settled[number]
+        if value is None:
+            ledger = self.world.ledger
+            value = ledger.remember((self, number), self._evaluate, (number,), SETTLES)
+            if ledger.is_final((self, number)):
+                self._settled[number] = value
+        return value
 
     def _evaluate(self, number: int) -> Value:
         self._keys.append((self, number))
@@ -168,7 +179,11 @@ class Judge:
                 excuse = subclasses.excuse_by_override(self.value(holder), attribute, miss)
             case ["call", *_]:
                 excuse = subclasses.excuse_by_sibling(self.value(subject), miss)
-        return excuse or (REDEFINED if self.rests_on_a_guess(subject) else None)
+        if excuse or not self.rests_on_a_guess(subject):
+            return excuse
+        # Another value explains the name only if some class has it, or ours is a mere placeholder.
+        is_plausible = any(map(_is_placeholder, absent.owners)) or neighbours.defines(miss)
+        return REDEFINED if is_plausible else None
 
     def _found(self, verdict: Verdict, owner: Value, found: Found, subject: Path | None) -> Verdict:
         name = verdict.name
@@ -238,6 +253,10 @@ class Judge:
         if known[1].kind == "added" and (is_hook or self.guards.is_lazy(use.guard)):
             return verdict._replace(answer=EXPECTED)
         return verdict._replace(changed_in=known[0], change=known[1])
+
+
+def _is_placeholder(owner: Value) -> bool:
+    return isinstance(owner, (Instance, ClassObject)) and owner.cls.dotted in _PLACEHOLDERS
 
 
 def _is_standard(owner: Value | None) -> bool:

@@ -89,6 +89,8 @@ def value_in(unit: Unit, name: str) -> Value:
     if special := forms.named(unit.module, name):
         return special
     own = _own_paths(unit, name)
+    if own == [["global", name]]:  # `str = str` passes on the built-in one.
+        return standard(unit.world, "builtins", name)
     paths = own or starred_paths(unit, name)
     declared = [path for path in paths if path[0] in ("declared", "type")]
     scope = Scope(unit)

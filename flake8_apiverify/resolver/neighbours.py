@@ -61,6 +61,13 @@ def within_reach(user: Unit, *homes: Module) -> list[Neighbourhood]:
     return near + [one for one in imported_by(user) if one.group not in groups]
 
 
+def defines(miss: Miss) -> bool:
+    """Whether anything in the project, its imports or the standard library defines the name."""
+    builtins = miss.user.world.standard("builtins")
+    nearby = within_reach(miss.user, builtins or miss.user.module)
+    return any(one.has("defined", miss.name) for one in nearby)
+
+
 def _releases(world: World, members: list[Module]) -> list[Neighbourhood]:
     groups = {group: module for module in reversed(members) for group in module.groups}
     return [Neighbourhood(world, group, module) for group, module in sorted(groups.items())]

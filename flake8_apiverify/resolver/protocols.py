@@ -11,6 +11,7 @@ from flake8_apiverify.resolver import (
     members,
     modules,
     overloads,
+    records,
 )
 from flake8_apiverify.resolver.values import (
     NEVER,
@@ -78,6 +79,13 @@ def unpacked(whole: Value, position: int) -> Value:
 
 def _at(whole: Value, position: int) -> Value | None:
     items = whole.literal if isinstance(whole, Instance) else None
+    if isinstance(whole, Instance) and records.kind_of(whole.cls) == "tuple":
+        fields = [name for name, _, _ in whole.cls.facts.get("fields", ())]
+        return (
+            members.value_of(whole, fields[position])
+            if -len(fields) <= position < len(fields)
+            else None
+        )
     if type(items) is tuple:
         return items[position] if -len(items) <= position < len(items) else NEVER
     return None

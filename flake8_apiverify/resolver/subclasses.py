@@ -41,9 +41,7 @@ def excuse(owner: Value, miss: Miss) -> Unknown | None:
     if not isinstance(owner, (Instance, ClassObject)) or owner.exact:
         return None
     cls, home = owner.cls, owner.cls.unit.module
-    if cls.origin == PROJECT and (
-        _is_mixin(cls) or (miss.is_own and _relies_on_others(cls, miss.name))
-    ):
+    if cls.origin == PROJECT and _has_a_host(cls, miss):
         return Unknown(f"{cls.name} is written to be mixed into another class")
     if not miss.is_called and (_is_own_protocol(cls) or _is_interface(cls)):
         return Unknown(f"any class can stand for {cls.name}", home.top)
@@ -98,6 +96,12 @@ def _may_have(heir: Instance | ClassObject, base: Class, miss: Miss) -> bool:
 def _is_mocks(miss: Miss) -> bool:
     mock = modules.standard_class(miss.user.world, "unittest.mock", "AsyncMock")
     return mock is not None and any(classes.definitions(c, miss.name) for c in classes.mro(mock))
+
+
+def _has_a_host(cls: Class, miss: Miss) -> bool:
+    if miss.is_own:
+        return _is_mixin(cls) or _relies_on_others(cls, miss.name)
+    return _is_mixin(cls) and (not miss.is_called or neighbours.defines(miss))
 
 
 def _relies_on_others(cls: Class, name: str) -> bool:

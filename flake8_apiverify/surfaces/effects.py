@@ -62,7 +62,7 @@ def record(block: Block) -> None:
 
 def _record_supplied(dotted: Path, block: Block) -> None:
     if dotted == ["global", "__name__"]:
-        block.source.surface["writes"].append([["module"], UNKNOWN, False])
+        block.source.surface["writes"].append([["module"], UNKNOWN])
     block.source.surface["supplies"].append(dotted)
 
 
@@ -86,7 +86,7 @@ def _record_write(write: Write, block: Block) -> None:
         if name is not None:
             surface["stores"].setdefault(name, []).append([write.owner, write.value()])
         elif write.owner is not UNKNOWN:
-            surface["writes"].append([write.owner, write.names, _is_data(write.value())])
+            surface["writes"].append([write.owner, write.names])
     elif name is not None:
         owner.facts.setdefault("attributes", {}).setdefault(name, []).append(write.value())
     else:

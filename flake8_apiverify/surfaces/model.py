@@ -70,8 +70,8 @@ class Surface(TypedDict):
     classes: dict[str, list[ClassFacts]]
     #: Assignments to other objects: attribute -> [object, value]
     stores: dict[str, list[list[Path]]]
-    #: Computed writes to other objects and to the module itself: [object, the names, is it data]
-    writes: list[list[Any]]
+    #: Computed writes to other objects and to the module itself: [object, the names]
+    writes: list[list[Path]]
     #: Calls that are given a class or the module on import, or `self` in `__init__`:
     #: [function, position, object]
     handed: list[list[Any]]

@@ -50,7 +50,8 @@ def test_present(codes, dotted):
 @pytest.mark.parametrize("dotted", FACTS["open"])
 def test_open(codes, dotted):
     dotted = dotted.lstrip("_")  # A class of `_asyncio` is known by its public name.
-    assert codes(f"def f(x: {dotted}): x.zzz, x.zzz()") == []
+    assert codes(f"def f(x: {dotted}): x.zzz") == []
+    assert codes(f"def f(x: {dotted}): x.zzz()") == ["API001"]
     assert codes(f"{dotted}.zzz") == ["API001"]
 
 
