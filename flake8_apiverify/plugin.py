@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from flake8_apiverify.findings import Finding
-from flake8_apiverify.hosts import FEW_COLLECTIONS, flake8_config, noqa
+from flake8_apiverify.hosts import flake8_config, noqa
 from flake8_apiverify.hosts.flake8_config import PREFIX
 from flake8_apiverify.hosts.relay import Relay
 from flake8_apiverify.hosts.selection import Selection, parse_file_ignores
@@ -120,7 +120,8 @@ class _Session:
 
         # Spares the interpreter a last collection over all that the checker has read.
         atexit.register(gc.freeze)
-        gc.set_threshold(*FEW_COLLECTIONS)
+        # What we allocate lives on, so collect seldom; but other plugins do leave cycles behind.
+        gc.set_threshold(700_000, 50, 100)
         # An editor sends half-typed names, which are nobody's business.
         return Checker(dict(self._overrides()), self.notices, network=not self.on_stdin)
 

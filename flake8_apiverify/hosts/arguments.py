@@ -11,7 +11,7 @@ from functools import partial
 
 from flake8_apiverify import settings
 from flake8_apiverify.checker import Checker
-from flake8_apiverify.hosts import FEW_COLLECTIONS, flake8_config
+from flake8_apiverify.hosts import flake8_config
 from flake8_apiverify.hosts.flake8_config import Flake8Config
 from flake8_apiverify.hosts.runner import Runner
 from flake8_apiverify.index import budget
@@ -60,7 +60,8 @@ def open_runner(
     config = config_from(arguments, notices)
     make_checker = partial(Checker, overrides_from(arguments, config), network=network)
     jobs = arguments.jobs
-    gc.set_threshold(*FEW_COLLECTIONS)
+    # Nearly all that a check allocates lives to its end, so frequent collections find nothing.
+    gc.set_threshold(3_000_000, 50, 100)
     with _one_budget() if network and jobs > 1 else contextlib.nullcontext():
         yield Runner(
             make_checker, notices, config, jobs=jobs, unverified=unverified, baseline=baseline
