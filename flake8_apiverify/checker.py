@@ -108,14 +108,6 @@ class Checker:
         self._notices.extend(stored["notices"])
         return self._delivered(result, path)
 
-    def explain_line(self, path: str, text: str, line: int) -> list[Finding]:
-        """Every use on the line. Those that are confirmed have no code."""
-        from flake8_apiverify import analysis
-
-        with analysis.judging(self.world_for(path, text), os.path.abspath(path), text) as judge:
-            verdicts = [verdict for verdict in judge.verdicts() if verdict.use.line == line]
-            return list(self.placed(analysis.findings_for(verdicts, judge), path))
-
     def look_up(self, dotted: str, folder: str) -> Finding:
         """The verdict on a dotted name, such as `pandas.DataFrame.append`, in that project."""
         from flake8_apiverify import analysis

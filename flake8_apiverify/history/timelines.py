@@ -16,15 +16,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 
 from flake8_apiverify.cache import Cache
 from flake8_apiverify.findings import Hop
-from flake8_apiverify.history.changes import (
-    ADDED,
-    REMOVED,
-    Change,
-    Version,
-    minor,
-    numbers,
-    split,
-)
+from flake8_apiverify.history.changes import ADDED, REMOVED, Change, Version, minor, numbers, split
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "history")
 _WORD = re.compile(r"(\w+)([-+^])(?:(\d+\.\d+)\.\.)?(\d+\.\d+)")

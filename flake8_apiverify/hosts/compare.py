@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from flake8_apiverify.findings import Finding
@@ -12,12 +12,6 @@ from flake8_apiverify.hosts.outcome import FileReport
 from flake8_apiverify.packages.catalog import canonical
 
 Key = TypeVar("Key")
-
-
-def new_findings(before: Iterable[Finding], after: Sequence[Finding]) -> list[Finding]:
-    """Those of `after` that exceed the count of their file and symbol in `before`."""
-    known = Counter((finding.path, finding.symbol) for finding in before)
-    return [finding for finding in after if not _spend(known, (finding.path, finding.symbol))]
 
 
 def beyond(counts: Mapping[str, int], findings: Sequence[Finding]) -> list[Finding]:

@@ -100,6 +100,11 @@ def _in_source(cls: Class) -> tuple[Class, ...]:
     return tuple(found)[known:]
 
 
+def holder_of(cls: Class, name: str) -> Class | None:
+    """The first class before `object` whose body defines the name."""
+    return next((one for one in mro(cls)[:-1] if name in one.facts["names"]), None)
+
+
 def key_of(cls: Class) -> str:
     """Its name in the table of facts about libraries."""
     return f"{cls.unit.module.top}.{cls.name}"

@@ -31,7 +31,7 @@ def result(maker: ClassObject, arguments: Arguments, depth: int) -> Value:
     ):
         return UNKNOWN if len(arguments.positional) + len(arguments.named) != 1 else Instance(cls)
     instance = Instance(cls, maker.arguments, maker.exact)
-    holder = holder_of(cls, "__new__")
+    holder = classes.holder_of(cls, "__new__")
     if holder and not classes.is_enum(cls):
         new = members.own_value(holder, "__new__", maker)
         if isinstance(new, Unknown):  # Whatever decorates it, it is there to make an instance.
@@ -64,14 +64,9 @@ def _defers(new: Function) -> bool:
     return paths.last_name(new.code.facts.get("result", paths.UNKNOWN)) == "__new__"
 
 
-def holder_of(cls: Class, name: str) -> Class | None:
-    """The first class before `object` whose body defines the name."""
-    return next((one for one in classes.mro(cls)[:-1] if name in one.facts["names"]), None)
-
-
 def has_custom_call(cls: Class) -> bool:
     meta = classes.metaclass(cls)
-    holder = meta and holder_of(meta, "__call__")
+    holder = meta and classes.holder_of(meta, "__call__")
     return bool(holder and holder.origin != STDLIB) or (meta is None and dynamics.is_plain(cls))
 
 

@@ -2,21 +2,9 @@
 
 from __future__ import annotations
 
-from flake8_apiverify.resolver import (
-    classes,
-    construction,
-    dynamics,
-    members,
-    records,
-    signatures,
-)
+from flake8_apiverify.resolver import classes, construction, dynamics, members, records, signatures
 from flake8_apiverify.resolver.outcomes import Accepted, Outcome, Refused, Signature
-from flake8_apiverify.resolver.values import (
-    Arguments,
-    ClassObject,
-    Instance,
-    Unknown,
-)
+from flake8_apiverify.resolver.values import Arguments, ClassObject, Instance, Unknown
 from flake8_apiverify.resolver.world import Class
 
 
@@ -35,17 +23,15 @@ def check_class(maker: ClassObject, arguments: Arguments, depth: int) -> Outcome
         return Unknown(f"{cls.name} makes a plain dict, which takes any keyword", top)
     outcome = _by_constructor(maker, classes.mro(cls), arguments, depth)
     if isinstance(outcome, Refused):
-        for twin in classes.twins(cls):
-            if (
-                construction.holder_of(twin, "__init__")
-                or construction.holder_of(twin, "__new__")
-                or records.kind_of(twin)
-            ):
-                other = _by_constructor(
-                    maker._replace(cls=twin), classes.mro(twin), arguments, depth
-                )
-                outcome = signatures.with_second_witness(outcome, other, cls.unit)
+        for twin in filter(_shows_constructor, classes.twins(cls)):
+            other = _by_constructor(maker._replace(cls=twin), classes.mro(twin), arguments, depth)
+            outcome = signatures.with_second_witness(outcome, other, cls.unit)
     return signatures.renamed(outcome, cls.name)
+
+
+def _shows_constructor(cls: Class) -> bool:
+    hooks = (classes.holder_of(cls, name) for name in ("__init__", "__new__"))
+    return any(hooks) or bool(records.kind_of(cls))
 
 
 def _by_constructor(
@@ -68,7 +54,7 @@ def _by_constructor(
         if "__new__" in names:
             new = members.own_value(cls, "__new__", maker)
             outcome = signatures.check(new, arguments.after(maker), depth)
-            init = construction.holder_of(maker.cls, "__init__")
+            init = classes.holder_of(maker.cls, "__init__")
             if not isinstance(outcome, Accepted) or not init or init.dotted == "typing.NamedTuple":
                 return outcome
         if doubt := classes.bases(cls).doubt:

@@ -30,7 +30,6 @@ from flake8_apiverify.surfaces.model import KEYWORD
 
 
 def follow(function: Function, arguments: Arguments, depth: int) -> Outcome:
-    """Follow the keywords that `**kwargs` collects to the functions that receive them."""
     facts = function.code.facts
     forwarding = facts.get("forwarding")
     if forwarding is None:

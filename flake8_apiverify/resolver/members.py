@@ -6,8 +6,8 @@ from flake8_apiverify import library_facts
 from flake8_apiverify.ledger import Bounds
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import (
-    calls,
     classes,
+    descriptors,
     dynamics,
     evaluation,
     generics,
@@ -21,8 +21,6 @@ from flake8_apiverify.resolver.values import (
     UNKNOWN,
     Absent,
     Answer,
-    Arguments,
-    CallableType,
     ClassObject,
     Found,
     Function,
@@ -39,6 +37,11 @@ from flake8_apiverify.resolver.values import (
 from flake8_apiverify.resolver.world import Class, Module, remembered
 
 Owner = Instance | ClassObject
+_CONSTRUCTORS = ("__init__", "__new__")
+_ANY_OBJECT = frozenset(
+    {"builtins.object", "builtins.Exception", "builtins.BaseException", "builtins.function"}
+    | {"types.FunctionType", "enum.Enum", "enum.IntEnum", "typing.NamedTuple"}
+)
 _ABOUT_NONE = Unknown("the object is only ever seen to be None")
 _ASSUMED = Found(NEVER)
 _FIELD = Unknown("the class turns its fields into something else")
@@ -101,48 +104,40 @@ def _is_proxy(value: Value) -> bool:
 
 @remembered(Bounds(_ASSUMED, SETTLES.most))
 def _on_class(owner: Owner, name: str) -> Answer:
-    cls = owner.cls
+    cls, home = owner.cls, owner.cls.unit.module
     if name == "__class__" and isinstance(owner, Instance):
         return Found(ClassObject(cls, owner.arguments, owner.exact))
-    if cls.world.project.settings.ignore_modules and cls.world.is_ignored(cls.unit.module.name):
-        return Unknown("its module is listed in ignore-modules", cls.unit.module.top)
-    if (
-        name in ("__new__", "__init__")
-        and isinstance(owner, Instance)
-        and classes.inherits(cls, "builtins.type")
-    ):
+    if cls.world.is_ignored(home.name):
+        return Unknown("its module is listed in ignore-modules", home.top)
+    is_some_class = isinstance(owner, Instance) and classes.inherits(cls, "builtins.type")
+    if is_some_class and name in _CONSTRUCTORS:
         return Found(UNKNOWN)  # Those of the class that the object is.
     if found := _defined(owner, classes.mro(cls), name):
         return found
-    if isinstance(owner, ClassObject):
-        answer = _on_metaclass(owner, name)
-        if isinstance(answer, Found):
-            return answer
-    elif classes.inherits(cls, "builtins.type"):
+    if is_some_class:
         return Unknown("the object is some class, which may have any name")
-    else:
-        answer = Absent((owner,))
-    if found := _defined(owner, tuple(classes.lineage(cls)), name):
-        return found
+    by_metaclass = _on_metaclass(owner, name) if isinstance(owner, ClassObject) else None
+    if isinstance(by_metaclass, Found):
+        return by_metaclass
+    in_source = _defined(owner, tuple(classes.lineage(cls)), name)
+    return in_source or _undefined(owner, name) or by_metaclass or Absent((owner,))
+
+
+def _undefined(owner: Owner, name: str) -> Answer | None:
+    """Why a name that none of its classes defines may be there all the same."""
+    cls, top = owner.cls, owner.cls.unit.module.top
     if cls.dotted == "builtins.tuple" and not owner.exact:
         return Absent((owner,), unless_read=True)  # It may be a named tuple.
-    if name[0] == "_" and any(
-        c.unit.is_stub and not classes.twins(c)
-        for c in classes.mro(cls)[:-1]
-        if c.unit.module.name not in ("builtins", "typing")
-    ):
-        return Unknown(f"the stub of {cls.name} leaves out private names", cls.unit.module.top)
+    if name[0] == "_" and any(map(_has_only_a_stub, classes.mro(cls))):
+        return Unknown(f"the stub of {cls.name} leaves out private names", top)
     if _is_special(name) or (not owner.exact and cls.dotted in _ANY_OBJECT):
-        return Unknown(f"{cls.name} stands for objects that may have it", cls.unit.module.top)
-    return dynamics.of_class(owner, name) or (
-        Absent((owner,)) if type(answer) is Absent else answer
-    )
+        return Unknown(f"{cls.name} stands for objects that may have it", top)
+    return dynamics.of_class(owner, name)
 
 
-_ANY_OBJECT = frozenset(
-    {"builtins.object", "builtins.Exception", "builtins.BaseException", "builtins.function"}
-    | {"types.FunctionType", "enum.Enum", "enum.IntEnum", "typing.NamedTuple"}
-)
+def _has_only_a_stub(cls: Class) -> bool:
+    is_basic = cls.unit.module.name in ("builtins", "typing")
+    return cls.unit.is_stub and not is_basic and not classes.twins(cls)
 
 
 def _is_special(name: str) -> bool:
@@ -172,12 +167,9 @@ def _on_super(owner: Super, name: str) -> Answer:
     later = order[order.index(owner.after) + 1 :]
     found = _defined(receiver, later, name)
     if found and found.holder and found.holder.dotted != "builtins.object":
-        value = found.value
-        return (
-            found._replace(value=value._replace(after=owner.after))
-            if isinstance(value, Function)
-            else found
-        )
+        if isinstance(found.value, Function):
+            return found._replace(value=found.value._replace(after=owner.after))
+        return found
     if found and name in ("__new__", "__setattr__") and not classes.is_incomplete(receiver.cls):
         return found
     if len(later) < 2 or found:
@@ -206,7 +198,7 @@ def _defined(owner: Owner, order: tuple[Class, ...], name: str) -> Found | None:
     is_obscured = is_overridden = False
     for cls in order:
         paths = classes.definitions(cls, name)
-        if name in ("__init__", "__new__") and not paths and records.kind_of(cls):
+        if name in _CONSTRUCTORS and not paths and records.kind_of(cls):
             return Found(
                 Unknown(f"{cls.name} makes its constructor from its fields"), cls.unit, cls
             )
@@ -235,8 +227,8 @@ def own_value(cls: Class, name: str, owner: Owner) -> Value:
         if not classes.is_enum(cls) or declared[0][0] == "type" or name.startswith("_"):
             value = evaluation.declared_member(declared[0], scope)
             value = generics.seen_from(owner, cls, value)
-            return _through(value, owner) if declared[0] in in_body else value
-    values = [_through(_body_value(cls, name), owner)] if in_body else []
+            return descriptors.read(value, owner) if declared[0] in in_body else value
+    values = [descriptors.read(_body_value(cls, name), owner)] if in_body else []
     if not any(path[0] == "function" and "decorators" in path[1] for path in in_body):
         values += [_assigned(evaluation.evaluate(path, scope)) for path in assigned]
     return generics.seen_from(owner, cls, union(values))
@@ -265,53 +257,3 @@ def scoped_value(cls: Class, name: str) -> Value:
     """What a name means inside the class's body."""
     scope = Scope(cls.unit)
     return union(evaluation.evaluate(path, scope) for path in cls.facts["names"][name])
-
-
-def _through(value: Value, owner: Owner) -> Value:
-    """Bind a method, or ask a descriptor."""
-    if isinstance(value, Union):
-        return union(_through(arm, owner) for arm in value.arms)
-    if isinstance(value, Function):
-        return _bound(value, owner)
-    if isinstance(value, CallableType) and isinstance(value.like, Function):
-        return value._replace(like=_bound(value.like, owner))
-    if not isinstance(value, Instance) or value.cls.unit.module.name == "builtins":
-        is_property = isinstance(value, Instance) and value.cls.name in _DESCRIPTORS
-        return UNKNOWN if is_property else value
-    if classes.is_incomplete(value.cls):
-        return UNKNOWN
-    getter = _defined(value, tuple(classes.mro(value.cls)), "__get__")
-    if getter is None:
-        # With only `__set__`, reading gives whatever was assigned.
-        is_set = isinstance(owner, Instance) and _defined(value, classes.mro(value.cls), "__set__")
-        return NEVER if is_set else value
-    instance = owner if isinstance(owner, Instance) else NONE
-    got = calls.result(getter.value, Arguments.of(instance, ClassObject(owner.cls)))
-    if instance == NONE:
-        return got
-    # A descriptor gives itself only when it is read from the class.
-    others = [arm for arm in arms(got) if not (isinstance(arm, Instance) and arm.cls is value.cls)]
-    return union(others) if others else UNKNOWN
-
-
-_DESCRIPTORS = ("property", "staticmethod", "classmethod")
-
-
-def _bound(function: Function, owner: Owner) -> Value:
-    if function.receiver is not None or function.role == "static":
-        return function
-    facts = function.code.facts
-    if function.role == "class" or facts["name"] in ("__init_subclass__", "__class_getitem__"):
-        return function._replace(receiver=ClassObject(owner.cls, owner.arguments, owner.exact))
-    if isinstance(owner, ClassObject) or facts["name"] == "__new__":
-        # A class decorator that we cannot read may have left an instance in the class's place.
-        is_doubted = "decorators" in owner.cls.facts and dynamics.structural_doubt(owner.cls)
-        return (
-            UNKNOWN
-            if function.role == "property"
-            else function._replace(loose=function.loose or bool(is_doubted))
-        )
-    if function.code.unit.is_stub and "owner" not in facts:
-        return function._replace(loose=True)  # If it is compiled, it is not bound.
-    bound = function._replace(receiver=owner)
-    return calls.result(bound, Arguments()) if function.role == "property" else bound

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from flake8_apiverify.resolver import (
-    calls,
-    classes,
-    evaluation,
-    generics,
-)
+from flake8_apiverify.resolver import calls, classes, evaluation, generics
 from flake8_apiverify.resolver.binding import Binding, bind
 from flake8_apiverify.resolver.values import (
     ANY,

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from flake8_apiverify.resolver import (
     calls,
     classes,
-    construction,
     constructors,
     forwarded,
     members,
@@ -150,7 +149,7 @@ def _twins(function: Function) -> list[Value]:
             found += [Function(source.code(facts), loose=True) for facts in written]
     for cls in code.unit.classes(code.facts.get("owner", "")):
         for twin in classes.twins(cls):
-            if holder := construction.holder_of(twin, code.name):
+            if holder := classes.holder_of(twin, code.name):
                 owner = (
                     receiver if isinstance(receiver, (Instance, ClassObject)) else ClassObject(twin)
                 )

@@ -4,15 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from flake8_apiverify.resolver import (
-    classes,
-    construction,
-    members,
-    modules,
-    neighbours,
-    records,
-    signatures,
-)
+from flake8_apiverify.resolver import classes, members, modules, neighbours, records, signatures
 from flake8_apiverify.resolver.neighbours import Miss, Neighbourhood
 from flake8_apiverify.resolver.outcomes import Refused
 from flake8_apiverify.resolver.values import (
@@ -163,7 +155,7 @@ def excuse_for_call(callee: Value, arguments: Arguments, user: Unit) -> Unknown 
     hook = "__call__" if isinstance(callee, Instance) else "__init__"
     name = callee.written.name if isinstance(callee, Function) else hook
     # A class's own `__new__` can choose a subclass.
-    chooser = construction.holder_of(cls, "__new__") if isinstance(callee, ClassObject) else None
+    chooser = classes.holder_of(cls, "__new__") if isinstance(callee, ClassObject) else None
     if owner.exact and (chooser is None or chooser.origin == STDLIB):
         return None
     for heir in heirs(cls, name, user):

@@ -12,23 +12,11 @@ from flake8_apiverify.index import Unavailable, Wheel
 from flake8_apiverify.inputs import PROBED, Inputs
 from flake8_apiverify.sources import typeshed
 from flake8_apiverify.sources.finder import INSTALLED, PROJECT, STDLIB, Finder, Location, Outcome
-from flake8_apiverify.surfaces.model import ClassFacts, FunctionFacts, Surface
+from flake8_apiverify.surfaces.model import ClassFacts, FunctionFacts, Surface, empty_surface
 from flake8_apiverify.text import Unreadable
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-_EMPTY = Surface(
-    names={},
-    stars=[],
-    hidden=[],
-    classes={},
-    stores={},
-    writes=[],
-    handed=[],
-    grown={},
-    supplies=[],
-)
 
 
 def remembered(in_cycle: Any = None) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -207,7 +195,7 @@ class Unit:
         self.path = path
         self.is_stub = path.endswith(".pyi") or path.startswith(PROBED)
         self.problem = str(surface) if isinstance(surface, Unreadable) else ""
-        self.surface = _EMPTY if isinstance(surface, Unreadable) else surface
+        self.surface = empty_surface() if isinstance(surface, Unreadable) else surface
         self._classes: dict[str, list[Class]] = {}
         self._codes: dict[int, Code] = {}
 

@@ -79,3 +79,17 @@ class Surface(TypedDict):
     grown: dict[str, list[Path]]
     #: The dotted names of modules that it makes importable by hand.
     supplies: list[Path]
+
+
+def empty_surface() -> Surface:
+    return Surface(
+        names={},
+        stars=[],
+        hidden=[],
+        classes={},
+        stores={},
+        writes=[],
+        handed=[],
+        grown={},
+        supplies=[],
+    )

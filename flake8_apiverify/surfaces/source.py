@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
-from flake8_apiverify.surfaces.model import Surface
+from flake8_apiverify.surfaces.model import empty_surface
 
 #: Walking every expression would double the cost, so we walk only lines that have such words.
 _MARKERS = {
@@ -34,17 +34,7 @@ class Source:
         self._tree = tree
         self._text = text
         self.python = python
-        self.surface = Surface(
-            names={},
-            stars=[],
-            hidden=[],
-            classes={},
-            stores={},
-            writes=[],
-            handed=[],
-            grown={},
-            supplies=[],
-        )
+        self.surface = empty_surface()
         self.blocks: list[object] = []
         self._lines = {kind: _lines_with(words, text) for kind, words in _MARKERS.items()}
 

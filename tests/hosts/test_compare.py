@@ -1,15 +1,15 @@
-from flake8_apiverify.hosts.compare import new_findings, new_in_file
+from flake8_apiverify.hosts.compare import beyond, new_in_file
 from flake8_apiverify.hosts.outcome import FileReport
 from tests.hosts.sample import finding
 
 
 def test_a_moved_or_recoded_finding_is_not_new():
-    assert new_findings([finding(2)], [finding(9, code="API003")]) == []
+    assert beyond({finding(2).symbol: 1}, [finding(9, code="API003")]) == []
 
 
-def test_another_symbol_file_or_use_is_new():
-    after = [finding(2, symbol="shop.refund"), finding(2, path="b.py"), finding(3), finding(4)]
-    assert new_findings([finding(2)], after) == [after[0], after[1], after[3]]
+def test_another_symbol_or_use_is_new():
+    after = [finding(2, symbol="shop.refund"), finding(3), finding(4)]
+    assert beyond({finding(2).symbol: 1}, after) == [after[0], after[2]]
 
 
 def test_of_two_uses_the_one_just_written_is_new():

@@ -7,6 +7,7 @@ import pytest
 
 from flake8_apiverify.findings import Scope, Status
 from flake8_apiverify.notices import UsageError
+from flake8_apiverify.rules import background
 from tests.cases import Bench
 
 PYTHON = "{}.{}".format(*sys.version_info)
@@ -225,7 +226,7 @@ def test_uses_of_an_unknown_package_are_related_places(check):
 
 def test_every_use_on_a_line_is_explained(bench, checker):
     text = "import shop\nshop.find(1), shop.refund\n"
-    found = checker.explain_line(str(bench.root / "app.py"), text, 2)
+    found = background.of_line(checker, str(bench.root / "app.py"), text, 2)
     assert [(one.code, one.message.partition(";")[0]) for one in found] == [
         ("", "'find' found in shop 2.1 (installed)"),
         ("", "find() in shop 2.1 (installed) accepts this call"),
