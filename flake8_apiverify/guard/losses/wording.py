@@ -37,6 +37,11 @@ _FATE_PHRASES = re.compile(
     r"|not (been )?(changed|modified|touched|repeated|included)|left (out|alone|as)|and so on"
     r"|fill (\w+ )?in|go(es)? here|(save|for) (space|length|clarity|readability))\b"
 )
+#: A comment in code has no earlier message to refer to.
+_CHAT = re.compile(
+    r"\b(you (sent|gave|provided|shared|pasted|posted|showed|already have)"
+    r"|(my|your) (last |previous |earlier )?(reply|answer|message|prompt|snippet))\b"
+)
 _GRAMMAR = _set("""
     a all an and are as at be been for from has have in is it its keep kept leave of on remain
     remains stay stays that the these this to was were will with
@@ -66,7 +71,7 @@ def is_directive(comment: str) -> bool:
 
 def speaks_of_absent_code(comment: str) -> bool:
     spoken = [word for word in prose_words(comment) if word not in _GRAMMAR]
-    if _LEADING_ELLIPSIS.match(comment) and len(spoken) <= 12:
+    if _CHAT.search(comment.lower()) or (_LEADING_ELLIPSIS.match(comment) and len(spoken) <= 12):
         return True
     fate = not _FATES.isdisjoint(spoken) or bool(_FATE_PHRASES.search(comment.lower()))
     points, code = not _POINTS.isdisjoint(spoken), not _CODE.isdisjoint(spoken)
