@@ -68,6 +68,7 @@ class Inputs:
                 "listing": _Listings(self._drafts),
                 "surface": self.surfaces,
                 "roots": Derived(project.search_roots),
+                "binary": Derived(lambda asked: files.binary_mentions(*asked.split(" ", 1)[::-1])),
                 "outline": Derived(self._answer),
                 "wheel": Derived(self._wheel),
                 "suspicion": Derived(self._suspicion),

@@ -32,6 +32,7 @@ _DEFINED = (
     r"\n[ \t]+(\w+) *[:=]",
     r"\): (\w+) =",
     rf"self\.(\w+){_ASSIGNED}",
+    rf"cls\.(\w+){_ASSIGNED}",
     r"class (\w+)",
     r"\n(\w+) *[:=]",
     r" as (\w+)",

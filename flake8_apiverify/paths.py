@@ -8,7 +8,7 @@ A path is plain JSON: a list that starts with an operation. `P` stands for anoth
     format [P]                  an f-string
     display KIND [P] STABLE     a tuple, list or set; its items are trusted only if STABLE
     collect KIND P              a list or set that a comprehension fills with P
-    dict [P]                    a dict, by its keys
+    dict [P] [P]                a dict, by its keys, and its values if they are all lists
     import DOTTED LEVEL         a module
     global NAME                 a name of the file's own module, or a built-in one
     starred P NAME P            what `from P import *` binds to NAME, else the last path

@@ -177,7 +177,8 @@ def _distrusted(value: Value, maker: Code) -> Value:
     """Outside the standard library, a decorator that says it keeps a signature may not."""
     if isinstance(value, ClassObject) and not value.exact:
         return Unknown("the object is a class that a function makes")
-    if maker.unit.module.origin == STDLIB:
+    # `mock.patch` passes the function more arguments, though its stub does not say so.
+    if maker.unit.module.origin == STDLIB and maker.unit.module.top != "unittest":
         return value
     if isinstance(value, Function) and not value.code.unit.is_stub:
         return value._replace(loose=True)

@@ -59,9 +59,37 @@ def of_module(module: Module, name: str) -> Answer | None:
                 return answer
         elif name in written_names(unit).words:
             return Found(UNKNOWN, unit)
+    if is_in_binary(module, name) or _is_flat_alias(module, name):
+        return Unknown(
+            f"the stub of {module.name} lacks it, but its compiled code may not", module.top
+        )
     if module.origin == STDLIB and not module.location.source and not module.world.project.stdlib:
         return _without_second_witness(module, name)
     return imports.why_absence_proves_nothing(module, name) if module.location.folders else None
+
+
+def is_in_binary(module: Module, name: str) -> bool:
+    """Compiled code spells out the names that it defines, which makes it a second witness."""
+    stems = _compiled_parts(module)
+    return any(module.world.ledger.ask("binary", f"{name} {stem}") for stem in stems)
+
+
+def _compiled_parts(module: Module) -> list[str]:
+    location = module.location
+    if not location.stub or module.origin == STDLIB:
+        return []
+    # A package can load an extension of its own name in its own place, as cv2 does.
+    inner = module.child(module.top) if module.is_package and module.name == module.top else None
+    parts = [module, inner] if isinstance(inner, Module) else [module]
+    return [part.location.stem for part in parts if part.location.compiled]
+
+
+def _is_flat_alias(module: Module, name: str) -> bool:
+    """Generated bindings also offer `Class.method` as `Class_method`, which stubs leave out."""
+    owner, _, member = name.partition("_")
+    if not (owner and member and _compiled_parts(module)):
+        return False
+    return isinstance(members.member(members.value_of(module, owner), member), Found)
 
 
 def _is_closed_by_stub(module: Module) -> bool:
@@ -179,6 +207,13 @@ def _by_instances(owner: Instance, cls: Class, name: str) -> Answer | None:
     key = classes.key_of(cls)
     if library_facts.lists("open", key):
         return Absent((owner,), unless_read=True)
+    prefix = library_facts.row("prefixed", key)
+    if (
+        prefix
+        and neighbours.Neighbourhood(cls.world).has("spelt", name.removeprefix(prefix))
+        and name.startswith(prefix)
+    ):
+        return Unknown(f"{cls.name} makes such a method for each name that it is given", module.top)
     for hook in _HOOKS:
         if hook not in cls.facts["names"] or cls.dotted == "builtins.object":
             continue

@@ -110,7 +110,7 @@ def by_typed_dict(function: Function, binding: Binding) -> Outcome | None:
     table = forms.instance_described_by(annotation, Scope(function.code.unit))
     if not isinstance(table, Instance) or classes.is_incomplete(table.cls):
         return None
-    order = classes.mro(table.cls)
+    order = [cls for cls in classes.mro(table.cls) if classes.is_typed_dict(cls)]
     if any("extra_items" in cls.facts.get("keywords", ()) for cls in order):
         return None
     keys = [[k, KEYWORD, a, paths.DOTS] for cls in order for k, a, _ in cls.facts.get("fields", ())]

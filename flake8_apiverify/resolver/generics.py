@@ -173,6 +173,9 @@ def _solve_union(wanted: Union, given: Value, solution: Solution) -> None:
 def _solve_instance(wanted: Instance, given: Instance, solution: Solution) -> None:
     if type(wanted.literal) is tuple and type(given.literal) is tuple:
         pairs = zip(wanted.literal, given.literal, strict=False)
+    elif given.cls in classes.mro(wanted.cls)[1:] and given.arguments:
+        # An `Iterator[T]` where a `Generator[T]` is wanted says what T is all the same.
+        pairs = zip(arguments_as(wanted, given.cls) or (), given.arguments, strict=False)
     else:
         arguments = arguments_as(given, wanted.cls) or _structural_arguments(given, wanted.cls)
         padded = (*arguments, *[UNKNOWN] * len(wanted.arguments))

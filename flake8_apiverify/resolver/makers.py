@@ -6,10 +6,20 @@ from collections.abc import Iterator
 
 from flake8_apiverify import paths
 from flake8_apiverify.paths import Path
-from flake8_apiverify.resolver import classes, evaluation, intrinsics, members, records, spellings
+from flake8_apiverify.resolver import (
+    calls,
+    classes,
+    evaluation,
+    intrinsics,
+    members,
+    records,
+    signatures,
+    spellings,
+)
 from flake8_apiverify.resolver.values import (
     ANYTHING,
     NOTHING,
+    UNKNOWN,
     ClassObject,
     Function,
     Instance,
@@ -17,6 +27,7 @@ from flake8_apiverify.resolver.values import (
     Spelling,
     Value,
     arms,
+    union,
 )
 from flake8_apiverify.resolver.world import Class, remembered
 from flake8_apiverify.sources.finder import STDLIB
@@ -35,7 +46,7 @@ def added_to(cls: Class) -> Spelling:
     scope, parts = Scope(cls.unit), [Spelling(set_on(["global", cls.qualname], cls).words)]
     for path in cls.facts.get("decorators", ()):
         if not records.is_maker(path, scope):
-            parts += map(_by_decorator, arms(_decorator(path, scope)))
+            parts += _by_decorator(path, scope)
     if metaclass := cls.facts.get("keywords", {}).get("metaclass"):
         parts.append(_by_metaclass(evaluation.evaluate(metaclass, scope)))
     if "__init_subclass__" in cls.facts["names"]:
@@ -43,13 +54,36 @@ def added_to(cls: Class) -> Spelling:
     return ANYTHING if ANYTHING in parts else spellings.merge(parts)
 
 
-def _decorator(path: Path, scope: Scope) -> Value:
-    """`@mark(option=1)` does what `@mark` does, if `mark` takes the class as an option too."""
-    if path[0] == "call" and not path[2]:
-        factory = evaluation.evaluate(path[1], scope)
-        if (target := _target(factory, 0)) and _returns(*target, 0):
-            return factory
-    return evaluation.evaluate(path, scope)
+def _by_decorator(path: Path, scope: Scope) -> Iterator[Spelling]:
+    # `@mark(options)` does what `mark(options, cls)` does, if the class is one of its options too.
+    factory = _in_source(evaluation.evaluate(path[1], scope)) if path[0] == "call" else None
+    if (
+        isinstance(factory, Function)
+        and (target := _target(factory, len(path[2])))
+        and _returns(*target, 0)
+    ):
+        given = calls.with_receiver(factory, calls.arguments_of(path, scope))
+        yield _changed_by(*target, 0, inside=calls.frame(factory, given, 0))
+        return
+    for decorator in arms(evaluation.evaluate(path, scope)):
+        target = _target(decorator, 0)
+        is_read = target is not None and _returns(*target, 0)
+        yield (
+            NOTHING
+            if _is_harmless(decorator)
+            else _changed_by(*target, 0)
+            if target and is_read
+            else ANYTHING
+        )
+
+
+def _in_source(callee: Value) -> Value:
+    """What a call of the value runs. A stub does not show what a function does."""
+    if isinstance(callee, Instance):
+        callee = members.value_of(callee, "__call__")
+    if isinstance(callee, Function) and callee.code.unit.is_stub and not _is_harmless(callee):
+        return union(signatures.twins_of(callee) or [UNKNOWN])
+    return callee
 
 
 def set_on(given: Path, cls: Class) -> Spelling:
@@ -68,8 +102,7 @@ def set_by(function: Path, position: int, scope: Scope) -> Spelling:
 
 def _target(callee: Value, position: int | str) -> tuple[Function, str] | None:
     """The function in the source that a call reaches, and its parameter for that argument."""
-    if isinstance(callee, Instance):
-        callee = members.value_of(callee, "__call__")
+    callee = _in_source(callee)
     if not isinstance(callee, Function) or callee.code.unit.is_stub:
         return None
     params = callee.code.facts["params"]
@@ -93,18 +126,6 @@ def _inside(function: Function) -> Scope:
     return Scope(function.code.unit, function.receiver, {}, function.closure)
 
 
-def _written(function: Function, param: str) -> Spelling:
-    names = function.code.facts.get("writes", {}).get(param, paths.NOTHING)
-    return spellings.spelling(names, _inside(function))
-
-
-def _by_decorator(decorator: Value) -> Spelling:
-    if _is_harmless(decorator):
-        return NOTHING
-    target = _target(decorator, 0)
-    return _changed_by(*target, 0) if target and _returns(*target, 0) else ANYTHING
-
-
 def _returns(function: Function, param: str, depth: int) -> bool:
     """Whether it gives back the class. With no class, such a decorator may return a decorator."""
     verdicts = []
@@ -123,14 +144,22 @@ def _mentions(call: Path, param: str) -> bool:
 
 
 def _changed_by(
-    function: Function, param: str, depth: int, unread: Spelling = ANYTHING
+    function: Function,
+    param: str,
+    depth: int,
+    unread: Spelling = ANYTHING,
+    inside: Scope | None = None,
 ) -> Spelling:
     """What the function sets on that parameter, itself or through those that it hands it to.
 
     `unread` is what we assume of code that we cannot follow.
     """
     passes = function.code.facts.get("passes") if depth <= _DEEPEST else None
-    parts = [_written(function, param), NOTHING if passes is not None else unread]
+    written = function.code.facts.get("writes", {}).get(param, paths.NOTHING)
+    parts = [
+        spellings.spelling(written, inside or _inside(function)),
+        NOTHING if passes is not None else unread,
+    ]
     for callee, position, variable in passes or ():
         if variable == param and records.is_maker(callee, _inside(function)):
             parts.append(_CONSTRUCTOR)

@@ -11,6 +11,7 @@ from flake8_apiverify.resolver import (
     dynamics,
     evaluation,
     generics,
+    known_types,
     modules,
     records,
 )
@@ -113,7 +114,7 @@ def _on_class(owner: Owner, name: str) -> Answer:
     if is_some_class and name in _CONSTRUCTORS:
         return Found(UNKNOWN)  # Those of the class that the object is.
     if found := _defined(owner, classes.mro(cls), name):
-        return found
+        return known_types.corrected(owner, name, found) if isinstance(owner, Instance) else found
     if is_some_class:
         return Unknown("the object is some class, which may have any name")
     by_metaclass = _on_metaclass(owner, name) if isinstance(owner, ClassObject) else None
@@ -130,6 +131,10 @@ def _undefined(owner: Owner, name: str) -> Answer | None:
         return Absent((owner,), unless_read=True)  # It may be a named tuple.
     if name[0] == "_" and any(map(_has_only_a_stub, classes.mro(cls))):
         return Unknown(f"the stub of {cls.name} leaves out private names", top)
+    if any(
+        dynamics.is_in_binary(c.unit.module, name) for c in classes.mro(cls) if _has_only_a_stub(c)
+    ):
+        return Unknown(f"the stub of {cls.name} lacks it, but the compiled code mentions it", top)
     if _is_special(name) or (not owner.exact and cls.dotted in _ANY_OBJECT):
         return Unknown(f"{cls.name} stands for objects that may have it", top)
     return dynamics.of_class(owner, name)

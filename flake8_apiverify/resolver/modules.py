@@ -101,7 +101,7 @@ def value_in(unit: Unit, name: str) -> Value:
     value = union(readable if is_fallback else values)
 
     # A name is also bound to its submodule for a time, unless that is where it comes from.
-    is_rival = own and not any(path[0] == "attr" and path[2] == name for path in own)
+    is_rival = own and not any(p[0] == "import" or (p[0] == "attr" and p[2] == name) for p in own)
     if (
         value == NEVER
         or is_rival

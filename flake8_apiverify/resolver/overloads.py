@@ -97,6 +97,8 @@ def _fit(given: Value, wanted: Value) -> bool | None:
         return given == wanted or is_protocol
     if isinstance(wanted, Instance) and isinstance(given, Instance):
         return _instance_fits(given, wanted)
+    if isinstance(given, ClassObject) and isinstance(wanted, CallableType) and wanted.like == NONE:
+        return fits(Instance(given.cls, (), True), wanted.result)  # It is `type[T]`.
     if isinstance(wanted, ClassObject) and isinstance(given, ClassObject):
         return wanted.cls in classes.mro(given.cls) or (
             None if classes.is_structural(wanted.cls) else False

@@ -89,7 +89,7 @@ def _of_function(function: Function, arguments: Arguments, depth: int) -> Outcom
     outcome = _by_definition(function, arguments, depth)
     if isinstance(outcome, Accepted) or not (code.unit.is_stub or "bodiless" in code.facts):
         return _named_as_declared(outcome, function)
-    if twins := _twins(function) if code.unit.is_stub else []:
+    if twins := twins_of(function) if code.unit.is_stub else []:
         by_source = most_lenient(_by_twin(twin, arguments, depth) for twin in twins)
         outcome = with_second_witness(outcome, by_source, code.unit)
     return _unless_only_a_stub(outcome, code.unit.module)
@@ -135,7 +135,7 @@ def with_second_witness(by_stub: Outcome, by_source: Outcome, stub: Unit) -> Out
     return by_source
 
 
-def _twins(function: Function) -> list[Value]:
+def twins_of(function: Function) -> list[Value]:
     """The functions in the source that a stub's function describes."""
     code, module, receiver = function.code, function.code.unit.module, function.receiver
     found: list[Value] = []

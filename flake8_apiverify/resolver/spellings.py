@@ -23,6 +23,7 @@ from flake8_apiverify.resolver.values import (
     arms,
 )
 from flake8_apiverify.resolver.world import Module
+from flake8_apiverify.sources.finder import STDLIB
 
 _DEEPEST = 24
 _MOST_COMBINATIONS = 2000
@@ -37,7 +38,13 @@ def admits(names: Spelling, name: str) -> bool:
         name in names.words
         or any(re.fullmatch(pattern, name) for pattern in names.patterns)
         or not all(members.lacks(owner, name) for owner in names.owners)
+        or any(map(_is_only_a_bound, (arm for owner in names.owners for arm in arms(owner))))
     )
+
+
+def _is_only_a_bound(owner: Value) -> bool:
+    """A wrapper exists to pass on what its object has beyond the declared class."""
+    return isinstance(owner, Instance) and not owner.exact and owner.cls.origin != STDLIB
 
 
 def spelling(path: Path, scope: Scope) -> Spelling:
@@ -117,8 +124,10 @@ class _Speller:
     def items(self, path: Path, scope: Scope) -> Spelling:
         """The strings that the path can hold, as items or as keys."""
         match path:
-            case ["display", _, items, _] | ["dict", items]:
+            case ["display", _, items, _] | ["dict", items, *_]:
                 return merge(self._item(item, scope) for item in items)
+            case ["unpack", ["iter", ["call", ["attr", table, "items"], _, _]], 1]:
+                return self._listed_in(table, scope)
             case ["generator", item] | ["collect", _, item]:
                 return self.one(item, scope)
             case ["union" | "or", *options] | ["binary", "add" | "or", *options]:
@@ -153,6 +162,14 @@ class _Speller:
         if arguments:
             scope = calls.frame(function, calls.with_receiver(function, arguments), 0)
         return self._guarded(function.code.facts["serves"], scope, many=False)
+
+    def _listed_in(self, table: Path, scope: Scope) -> Spelling:
+        """The strings in the lists that a literal dict holds, if it is given as an argument."""
+        given = evaluation.argument_for(table[1], scope) if table[0] == "param" else None
+        match given.path if isinstance(given, Argument) else table:
+            case ["dict", _, lists]:
+                return merge(self.items(one, scope) for one in lists)
+        return ANYTHING
 
     def _item(self, item: Path, scope: Scope) -> Spelling:
         return self.items(item[1], scope) if item[0] == "star" else self.one(item, scope)

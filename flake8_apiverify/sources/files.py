@@ -71,6 +71,29 @@ def stamp(path: str) -> str:
     return f"{status.st_mtime_ns:x}.{status.st_ctime_ns:x}.{status.st_size:x}"
 
 
+def binary_mentions(stem: str, name: str) -> bool:
+    """Whether the extension module at that path, less its suffix, holds the name as a C string."""
+    import mmap
+
+    folder, module = os.path.split(stem)
+    try:
+        paths = [
+            os.path.join(folder, n)
+            for n in os.listdir(folder)
+            if _entry(n, False) == f"{module}.so"
+        ]
+        for path in paths:
+            with (
+                open(path, "rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
+                if data.find(name.encode() + b"\0") >= 0:
+                    return True
+    except (OSError, ValueError):  # It is inside an archive, or empty.
+        pass
+    return False
+
+
 def walk(folder: str) -> list[str]:
     """The source files in and below a folder."""
     found = []

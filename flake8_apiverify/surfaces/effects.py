@@ -206,6 +206,15 @@ def _names(key: ast.expr, line: ast.stmt, block: Block) -> Path:
         tested = tracker.reached.get(line, UNKNOWN)
         if tested[0] == "members" and tested[1][0] in ("self", "cls"):
             return NOTHING
+        # A setter that first checks the name against what the object says it has.
+        is_vetted = tested[0] == "iter" and tested[1][0] == "call" and tested[1][1][0] == "attr"
+        if (
+            is_vetted
+            and tested[1][1][1][0] == "self"
+            and block.node
+            and block.node.name != "__init__"
+        ):
+            return NOTHING
         if tested is not UNKNOWN:
             return tested
     return block.path(key)
@@ -243,7 +252,9 @@ def describe_parameters(block: Block, facts: FunctionFacts) -> None:
         if owner[0] == "index" and paths.last_name(owner) == "modules":
             owner = owner[2]
         for option in paths.options(owner):
-            if option[0] == "param":
+            # Going over the names that a class has replaces them, and adds none.
+            own = (["iter", ["call", ["global", "dir"], [option], []]], ["members", option])
+            if option[0] == "param" and written not in own:
                 writes.setdefault(option[1], []).append(written)
     if writes:
         facts["writes"] = {name: paths.union(written) for name, written in writes.items()}

@@ -153,7 +153,9 @@ def _may_decorate(node: Def, block: Block) -> bool:
     returned = last.value if isinstance(last, ast.Return) else None
     if isinstance(returned, ast.Call) and ast.unparse(returned.func).endswith("cast"):
         returned = returned.args[-1] if returned.args else None
-    is_given_class = first in (["cls"], ["klass"])
+    is_given_class = any(
+        p.arg in ("cls", "klass") and p.arg != block.receiver for p, _, _ in _parameters(node)
+    )
     return is_given_class or [getattr(returned, "id", "")] == first
 
 
@@ -165,7 +167,9 @@ def _is_predicate(node: Def) -> bool:
 def _uncast(path: Path) -> Path:
     """Decorators cast what they return, which hides what it is."""
     is_cast = path[0] == "call" and paths.last_name(path[1]) == "cast" and len(path[2]) == 2
-    return path[2][1] if is_cast and path[2][1][0] in ("param", "function") else path
+    inner = path[2][1] if is_cast else UNKNOWN
+    is_function = inner[0] in ("param", "function") or paths.last_name(inner) == "update_wrapper"
+    return inner if is_function else path
 
 
 def _yielded(node: ast.AST, block: Block) -> Iterator[Path]:

@@ -45,7 +45,10 @@ def translate(node: ast.expr, names: Names, depth: int = 0) -> Path:
             return _display(_KINDS[type(node)], elements, names, inner)
         case ast.Dict(keys, values):
             pairs = zip(keys, values, strict=True)
-            return ["dict", [translate(k or ast.Starred(v), names, inner) for k, v in pairs]]
+            table: Path = ["dict", [translate(k or ast.Starred(v), names, inner) for k, v in pairs]]
+            if values and all(isinstance(value, ast.List) for value in values):
+                table.append([translate(value, names, inner) for value in values])
+            return table
         case ast.Starred(value):
             return ["star", translate(value, names, inner)]
         case ast.JoinedStr(parts):

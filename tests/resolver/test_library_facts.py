@@ -76,3 +76,30 @@ def test_documented(codes, top, name):
     else:
         owner = f"{top or 'shop'}.Thing()"
         assert (codes(f"{owner}.{name}"), codes(f"{owner}._other")) == ([], ["API004"])
+
+
+@pytest.mark.parametrize(("dotted", "prefix"), FACTS["prefixed"].items())
+def test_a_prefix_makes_a_method_for_each_name_that_is_given(codes, dotted, prefix):
+    text = f"def f(x: {dotted}): x.{prefix}list(), x.{prefix}zzz(), 'list'"
+    assert codes(text) == ["API001"]
+
+
+@pytest.mark.parametrize(
+    ("top", "key", "types"),
+    [(top, key, types) for top, rows in FACTS["types"].items() for key, types in rows.items()],
+)
+def test_a_listed_type_replaces_the_declared_one(tmp_path, top, key, types):
+    bench, (cls, member) = Bench(tmp_path), key.split(".")
+    used = member.replace("*", "inherited")
+    declared = f"def {used[:-2]}(self) -> int: ..." if used.endswith("()") else f"{used}: int"
+    is_inherited = "*" in member
+    files = {
+        f"{top}/__init__.py": f"class Base:\n    {declared if is_inherited else 'pass'}\n"
+        f"class {cls}(Base):\n    right = 1\n    {'pass' if is_inherited else declared}\n"
+    }
+    for module, _, name in (dotted.rpartition(".") for dotted in types if dotted != f"{top}.{cls}"):
+        path = f"{module.replace('.', '/')}/__init__.py"
+        files[path] = f"{files.get(path, '')}class {name}:\n    right = 1\n"
+    bench.install(files)
+    found = bench.findings(f"import {top}\nx = {top}.{cls}().{used}\nx.right\nx.bit_length")
+    assert [one.line for one in found] == ([4] if types else [])
