@@ -4,9 +4,10 @@ import pytest
 
 from flake8_apiverify.findings import RULE_IDS
 from tests.cases import Bench, marks
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, run
 
 RULES = REPOSITORY / "docs" / "rules"
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -51,3 +52,27 @@ def test_codes_and_pages_agree():
         code for path in sources for code in re.findall(r'"(API\d{3})"', path.read_text("utf-8"))
     }
     assert given == RULE_IDS.keys()
+
+
+def test_the_readme_names_every_code():
+    assert set(re.findall(r"API\d{3}", PAGES[0].read_text("utf-8"))) == RULE_IDS.keys()
+
+
+def test_the_sample_gets_the_findings_that_the_readme_shows():
+    printed = run("flake8", "fixtures/sample", cwd=REPOSITORY).stdout
+    # The rest of a line names the versions that are installed.
+    place_and_code = re.compile(r"^\S+ API\d{3}", re.M)
+    shown = place_and_code.findall(blocks(PAGES[0], "text")[0])
+    assert shown
+    assert place_and_code.findall(printed) == shown
+
+
+def test_relative_links_resolve():
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(REPOSITORY)}: {link}")
+    assert broken == []

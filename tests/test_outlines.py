@@ -51,9 +51,7 @@ def test_an_outline_misses_no_class_or_method_of_the_corpus():
             if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 assert node.name in defined.split()
             elif isinstance(node, ast.ClassDef):
-                bases = {
-                    base for name, some in classes if name == node.name for base in some
-                }
+                bases = {base for name, some in classes if name == node.name for base in some}
                 assert {base.id for base in node.bases if isinstance(base, ast.Name)} <= bases
 
 
@@ -79,7 +77,9 @@ def test_a_draft_stands_in_for_its_file(group, tmp_path):
 def test_only_changed_files_are_skimmed_again(group, tmp_path, monkeypatch):
     group().having("defined", "bark")
     skimmed = []
-    monkeypatch.setattr(outlines, "skim", lambda text, field: skimmed.append(text) or skim(text, field))
+    monkeypatch.setattr(
+        outlines, "skim", lambda text, field: skimmed.append(text) or skim(text, field)
+    )
     lay(tmp_path, {"noise.py": "def howl(): ..."})
     assert group().having("defined", "howl") == [str(tmp_path / "noise.py")]
     assert skimmed == ["def howl(): ..."]
