@@ -14,7 +14,7 @@ from tests.support import REPOSITORY, lay, run
 pytestmark = pytest.mark.slow
 
 FINDING = "app.py:3:10: API001 'get_json' not found in requests"
-SHIPPED = ["flake8_apiverify", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml"]
+SHIPPED = ["flake8_apiverify", "docs", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml"]
 
 
 def environment_with(requirement, folder):
@@ -67,6 +67,7 @@ def test_an_invented_name_is_reported_however_we_are_installed(tmp_path, monkeyp
             done = run(*command, "app.py", cwd=project)
             assert done.stdout.startswith(FINDING), done.stdout + done.stderr
             assert done.returncode == 1
+        assert "API001" in succeed(scripts / "apiverify", "explain", "API001", cwd=project)
 
     for command in (["git", "init"], ["pre-commit", "install"], ["git", "add", "."]):
         succeed(*command, cwd=project)
