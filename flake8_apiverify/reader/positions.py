@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 import libcst as cst
-from libcst._nodes.internal import CodegenState
+from libcst._nodes.internal import CodegenState  # noqa: API004
 
 from flake8_apiverify.uses import Places
 
@@ -31,7 +31,7 @@ class _Recorder(CodegenState):
 def locate(anchors: list[cst.CSTNode], module: cst.Module, text: str) -> Places:
     recorder = _Recorder(module.default_indent, module.default_newline)
     recorder.wanted = dict.fromkeys(map(id, anchors), 0)
-    module._codegen(recorder)
+    module._codegen(recorder)  # noqa: API004
     offsets = [0, *accumulate(map(len, recorder.tokens))]
     line_starts = [0, *accumulate(len(line) + 1 for line in "".join(recorder.tokens).split("\n"))]
     lines = text.split("\n")

@@ -29,6 +29,7 @@ from flake8_apiverify.resolver.values import (
     Scope,
     Spelling,
     Unknown,
+    arms,
 )
 from flake8_apiverify.resolver.world import Class, Module, Unit, remembered
 from flake8_apiverify.sources.finder import STDLIB
@@ -114,7 +115,8 @@ def _made(names: Spelling, name: str, reason: str, module: Module) -> Answer | N
         return Found(UNKNOWN)
     if not spellings.admits(names, name):
         return None
-    answer = members.member(names.owners[0], name) if len(names.owners) == 1 else None
+    has_it = len(names.owners) == 1 and not members.lacks(names.owners[0], name)
+    answer = members.member(names.owners[0], name) if has_it else None
     return answer if isinstance(answer, Found) else Unknown(reason, module.top)
 
 
@@ -278,7 +280,10 @@ def _written_by_methods(cls: Class, data: bool) -> Spelling:
     is_described = cls.origin == STDLIB and module.location.stub
     if is_described or library_facts.lists("serves-data", classes.key_of(cls)):
         return Spelling(written.words)
-    return written
+    # Copying the attributes of another of its instances adds none.
+    owners = (arm for owner in written.owners for arm in arms(owner))
+    others = (one for one in owners if not (isinstance(one, Instance) and one.cls is cls))
+    return written._replace(owners=tuple(others))
 
 
 def _is_called(method: str, home: Module) -> bool:

@@ -13,6 +13,7 @@ from flake8_apiverify.surfaces.model import EITHER, KEYWORD, REST
 
 Params = list[list[Any]]
 _FIELD_MAKERS = frozenset({"field", "Field", "ib", "attrib", "attr"})
+_FIELD_HOMES = frozenset({"dataclasses", "attr", "attrs"})
 _DEFAULTS = frozenset({"default", "default_factory", "factory"})
 
 
@@ -92,8 +93,15 @@ def constructor(cls: Class) -> Params | None:
 
 def _has_helper_field(cls: Class) -> bool:
     calls = (d for _, _, d in cls.facts.get("fields", ()) if d and d[0] == "call")
-    others = (call[1] for call in calls if paths.last_name(call) not in _FIELD_MAKERS)
-    return any(not isinstance(evaluation.evaluate(p, Scope(cls.unit)), ClassObject) for p in others)
+    return any(_is_helper(call, Scope(cls.unit)) for call in calls)
+
+
+def _is_helper(call: Path, scope: Scope) -> bool:
+    """Whether the call may describe a field by options that we cannot see, whatever its name."""
+    callee = evaluation.evaluate(call[1], scope)
+    if paths.last_name(call) not in _FIELD_MAKERS:
+        return not isinstance(callee, ClassObject)
+    return not isinstance(callee, Function) or callee.code.unit.module.top not in _FIELD_HOMES
 
 
 def _own_parameters(cls: Class, kind: str) -> Params:

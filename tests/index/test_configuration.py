@@ -29,7 +29,7 @@ def arrange(bench, monkeypatch, settings, url):
 
 
 def test_the_default_index_is_pips():
-    from pip._internal.models.index import PyPI
+    from pip._internal.models.index import PyPI  # noqa: API004
 
     assert default_index() == PyPI.simple_url
 
