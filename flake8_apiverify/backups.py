@@ -51,6 +51,11 @@ def save(path: str, reason: str) -> None:
         content, mode = _read(path)
     except FileNotFoundError:
         return
+    keep(path, content, mode, reason)
+
+
+def keep(path: str, content: bytes, mode: int, reason: str) -> None:
+    """Back up what `path` held. Raises OSError if that can't be done."""
     sha256 = hashlib.sha256(content).hexdigest()
     # Saving the same content again only renews its backup.
     identity = _short_hash(path + sha256)

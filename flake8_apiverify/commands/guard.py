@@ -80,7 +80,7 @@ def _transact(
 
     git = _repository("snapshots are kept in git, so run `git init` first")
     if form == "recover":
-        return transaction.recover(git, arguments.keep)
+        return transaction.recover(git, arguments.keep, notices)
     if not command:
         raise UsageError("name the command to run: apiverify guard run -- COMMAND")
     overrides = settings.overrides_from(arguments)

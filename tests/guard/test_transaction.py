@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.support import lay
+from tests.support import lay, run
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are for sh")
 DESTROY = "echo '# unchanged' > jobs.py"
@@ -17,6 +17,7 @@ def everything(repository):
         for one in paths
         if one.is_symlink() or one.is_file()
     }
+    files.update({one: "folder" for one in paths if one not in files})
     questions = ["symbolic-ref HEAD", "rev-parse HEAD", "ls-files -sv", "status -s", "stash list"]
     return files, [repository.git(*question.split()) for question in questions]
 
@@ -24,13 +25,16 @@ def everything(repository):
 @pytest.fixture
 def busy(repository):
     """The user has stashed, staged, unstaged, untracked and ignored work."""
-    repository.commit({".gitignore": ".env\n", ".gitattributes": "* text=auto\n", "d/a.txt": "0"})
+    ignore = ".env\n/d/local.db\n/d/cache/\n*.log\n"
+    repository.commit({".gitignore": ignore, ".gitattributes": "* text=auto\n", "d/a.txt": "0"})
     for number in "12":
         lay(repository.root, {"d/a.txt": number})
         repository.git("stash")
     repository.stage({"d/a.txt": "staged"})
     lay(repository.root, {"d/a.txt": "unstaged", 'odd\n"name': b"a\r\nb\n", ".env": "KEY=1"})
     (repository.root / 'odd\n"name').chmod(0o600)
+    lay(repository.root, {"d/local.db": "rows", "d/cache/one": "1", "d/x.log": "log"})
+    (repository.root / "empty/inner").mkdir(parents=True)
     (repository.root / "link").symlink_to("d")
     return repository
 
@@ -51,7 +55,9 @@ def test_good_work_stays_with_the_commands_status(busy):
 MISCHIEF = {
     "files": "rm -r odd* link; mkdir -p new/deep link; touch new/deep/x link/y; chmod 700 d/a.txt",
     "folder to link": "mv d e; ln -s e d",
-    "folder to file": "rm -r d; touch d",
+    "folder to file": "mv d e; touch d",
+    "moved with ignored files": "git mv d e; touch e/x.log; mv .env e/secret",
+    "folders": "rmdir empty/inner; touch empty/x; mkdir -p new/empty",
     "ignore rules": "echo 'odd*' > .gitignore",
     "commit": "git add -A; git commit -qm theirs",
     "branch": "git checkout -qb other; git commit -qam theirs; git branch -qD main",
@@ -74,7 +80,51 @@ def test_rejected_work_is_taken_back_and_kept(busy, mischief):
     assert f"The rejected work is at {ref}\n" in done.stdout
     assert busy.git("show", f"{ref}:jobs.py") == "# unchanged"
     assert busy.git("show", f"{ref}~:d/a.txt") == "unstaged"
+    assert "local.db" not in busy.git("ls-tree", "-r", ref)
+    assert "git ignores" not in done.stderr
     assert ("theirs" in busy.git("log", ref)) == ("theirs" in mischief)
+
+
+def test_an_ignored_file_that_is_gone_is_named(busy):
+    done = guarded(busy, f"rm d/local.db; echo new > other; {DESTROY}")
+    assert "d/local.db: the command removed what git ignores" in done.stderr
+    assert not (busy.root / "d/local.db").exists()
+
+
+def test_a_rollback_keeps_the_folder_that_the_user_is_in(repository):
+    repository.commit({"d/a.txt": "0"})
+    held = os.open(repository.root / "d", os.O_RDONLY)
+    guarded(repository, f"mv d/a.txt d/b.txt; {DESTROY}")
+    assert os.listdir(held) == ["a.txt"]
+    os.close(held)
+
+
+def test_uncommitted_work_that_good_work_discards_is_backed_up(busy):
+    lay(busy.root, {"new tool.sh": "echo hi"})
+    (busy.root / "new tool.sh").chmod(0o755)
+    done = guarded(busy, "git reset -q --hard; git clean -qfd")
+    assert (done.returncode, "d/a.txt, new tool.sh, odd" in done.stderr) == (0, True)
+    for path, text in {"d/a.txt": "unstaged", "new tool.sh": "echo hi"}.items():
+        assert run("apiverify", "restore", path, cwd=busy.root).returncode == 0
+        assert (busy.root / path).read_text() == text
+    assert os.access(busy.root / "new tool.sh", os.X_OK)
+    assert busy.git("for-each-ref", "refs/apiverify") == ""
+
+
+def test_too_much_to_back_up_stays_on_a_ref(repository):
+    lay(repository.root, {f"data/{number}": str(number) for number in range(251)})
+    done = guarded(repository, "rm -r data")
+    ref = repository.git("for-each-ref", "--format=%(refname)", "refs/apiverify/before")
+    assert (done.returncode, f"the earlier files are at {ref}" in done.stderr) == (0, True)
+    assert repository.git("show", f"{ref}:data/7") == "7"
+
+
+@pytest.mark.parametrize("script", [": > a.ipynb", "echo '{\"cells\": [' > a.ipynb"])
+def test_a_broken_notebook_is_rejected(repository, script):
+    notebook = json.dumps({"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
+    repository.commit({"a.ipynb": notebook})
+    assert guarded(repository, script).stdout.startswith("a.ipynb:1: it can no longer be read")
+    assert (repository.root / "a.ipynb").read_text() == notebook
 
 
 def test_only_new_findings_reject(repository):

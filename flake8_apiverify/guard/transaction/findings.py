@@ -37,6 +37,8 @@ class FindingWatch:
             before = self._before.get(former.get(path, path), FileReport(path))
             if after.problem.startswith("syntax error") and not before.problem:
                 yield printable(f"{path}:1: it now has a {after.problem}")
+            elif after.problem and not before.problem and path.endswith(".ipynb"):
+                yield printable(f"{path}:1: it can no longer be read: {after.problem}")
             for one in new_in_file(before, after):
                 if one.action in ("review", "block"):
                     yield printable(f"{path}:{one.line}:{one.column}: {one.code} {one.message}")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flake8_apiverify import atomic
 from flake8_apiverify.guard.transaction.state import State
+from flake8_apiverify.guard.transaction.unstored import Ignored
 from flake8_apiverify.guard.transaction.worktree import Stored
 from flake8_apiverify.notices import UsageError
 
@@ -24,8 +25,9 @@ class Journal(NamedTuple):
     snapshot: str
     files: Stored
     state: State
-    #: These are never touched, even if the command makes git stop ignoring them.
-    ignored: list[str]
+    #: These are never stored or deleted, even if the command makes git stop ignoring them.
+    ignored: Ignored
+    folders: list[str]
 
 
 def write(folder: str, journal: Journal) -> None:

@@ -11,7 +11,7 @@ from flake8_apiverify.git import Git, GitError
 from flake8_apiverify.guard.intent import unintended
 from flake8_apiverify.guard.review import project_settings
 from flake8_apiverify.guard.revisions import review_between
-from flake8_apiverify.guard.transaction import journal
+from flake8_apiverify.guard.transaction import journal, worktree
 from flake8_apiverify.guard.transaction.journal import Journal
 from flake8_apiverify.guard.transaction.steps import Transactions
 from flake8_apiverify.guard.trees import SUFFIXES
@@ -30,7 +30,7 @@ def run(
         watch = FindingWatch(git, overrides, notices)
         # Read now, so that the command cannot lower the thresholds.
         settings_for = project_settings(git.folder, overrides, notices)
-        for path in git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
+        for path in worktree.listed(git):
             if path.endswith(SUFFIXES):
                 settings_for(path)
         begun = transactions.begin()
@@ -41,34 +41,37 @@ def run(
             raise UsageError(f"{command[0]} cannot be run ({error.strerror})") from None
         status = _wait(process)
         with _explained("the run was not completed", _RECOVER, UsageError):
-            old, new = begun.files.tree, transactions.result(begun).tree
+            result = transactions.result(begun)
+            old, new = begun.files.tree, result.tree
             losses = review_between(git, old, new, settings_for, notices)
             faults = [*map(str, unintended(losses, git.folder, notices, force))]
             faults += watch.new(old, new)
             if faults:
-                _reject(transactions, begun, faults)
+                _reject(transactions, begun, faults, notices)
                 return 1
-            transactions.end(begun)
+            transactions.accept(begun, result, notices)
     if status:
         notices.add(f"the command ended with status {status}; its work passed and was kept")
     return status
 
 
-def recover(git: Git, keep: bool) -> int:
+def recover(git: Git, keep: bool, notices: Notices) -> int:
     with _locked(git, "recovery was not completed", _RECOVER) as (transactions, _):
         begun = transactions.unfinished()
         if not begun:
             print("There is no unfinished run to recover.")
         elif keep:
-            transactions.end(begun)
+            transactions.accept(begun, transactions.result(begun), notices)
             print("The unfinished run is closed, and the tree stays as it is.")
         else:
-            _reject(transactions, begun, [])
+            _reject(transactions, begun, [], notices)
     return 0
 
 
-def _reject(transactions: Transactions, begun: Journal, faults: list[str]) -> None:
-    refs = transactions.reject(begun)
+def _reject(
+    transactions: Transactions, begun: Journal, faults: list[str], notices: Notices
+) -> None:
+    refs = transactions.reject(begun, notices)
     for fault in faults:
         print(fault)
     print(f"The tree is back as it was. The rejected work is at {' and '.join(refs)}")

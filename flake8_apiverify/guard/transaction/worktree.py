@@ -25,11 +25,9 @@ class Stored(NamedTuple):
     permissions: dict[str, int]
 
 
-def ignored_paths(git: Git) -> list[str]:
-    """The files, and folders with a `/`, that git ignores now."""
-    options = ("--ignored=matching", "--untracked-files=all", "--ignore-submodules", "--no-renames")
-    entries = git.fields("status", "--porcelain", "-z", *options)
-    return [entry[3:] for entry in entries if entry.startswith("!!")]
+def listed(git: Git) -> list[str]:
+    """The tracked files, and the untracked ones that git does not ignore."""
+    return git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
 def paths_in(git: Git, tree: str) -> list[str]:
@@ -38,10 +36,9 @@ def paths_in(git: Git, tree: str) -> list[str]:
 
 def store(git: Git, scratch: str, also: Iterable[str] = (), never: Iterable[str] = ()) -> Stored:
     """Store tracked and untracked files and `also`, but none in `never` or within its folders."""
-    listed = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     excluded = set(never)
-    paths = {path for path in listed if excluded.isdisjoint([path, *_folders_of(path)])}
-    modes = dict(_present(git.folder, sorted(paths.union(also))))
+    paths = {path for path in listed(git) if excluded.isdisjoint([path, *folders_of(path)])}
+    modes = {path: one.st_mode for path, one in present(git.folder, sorted(paths.union(also)))}
     files = [path for path, mode in modes.items() if stat.S_ISREG(mode)]
     names = b"".join(map(_quoted, files))
     ids = git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
@@ -76,36 +73,37 @@ def scratch_index(git: Git, scratch: str, content: bytes = b"") -> Iterator[Git]
             os.remove(path)
 
 
-def put_back(git: Git, present: Stored, wanted: Stored) -> None:
+def put_back(git: Git, now: Stored, wanted: Stored) -> None:
     """Change the files that differ. Each is whole at every moment, and a second try is safe."""
-    fields = git.fields("diff-tree", "-r", "-z", "--raw", "--no-renames", present.tree, wanted.tree)
+    fields = git.fields("diff-tree", "-r", "-z", "--raw", "--no-renames", now.tree, wanted.tree)
     changes = [(path, facts.split()) for facts, path in zip(fields[::2], fields[1::2], strict=True)]
     for path in (path for path, facts in changes if facts[4] == "D"):
-        _remove(git.folder, path)
+        os.remove(os.path.join(git.folder, path))
     writes = [(path, facts[1], facts[3]) for path, facts in changes if facts[4] != "D"]
     for start in range(0, len(writes), _BATCH):
         blobs = git.blobs(blob for _, _, blob in writes[start : start + _BATCH])
         for path, kind, blob in writes[start : start + _BATCH]:
             _write(git.folder, path, kind, blobs[blob], wanted.permissions)
-    for path, mode in _present(git.folder, {*present.permissions, *wanted.permissions}):
-        if stat.S_ISREG(mode) and present.permissions.get(path) != wanted.permissions.get(path):
+    for path, status in present(git.folder, {*now.permissions, *wanted.permissions}):
+        mode = status.st_mode
+        if stat.S_ISREG(mode) and now.permissions.get(path) != wanted.permissions.get(path):
             usual = _USUAL_PERMISSIONS[_PROGRAM if mode & stat.S_IXUSR else _FILE]
             os.chmod(os.path.join(git.folder, path), wanted.permissions.get(path, usual))
 
 
-def _present(root: str, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
-    """Each path that exists, and not through a link to a folder, with its mode."""
+def present(root: str, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """Each path that exists, and not through a link to a folder, with its status."""
     linked: dict[str, bool] = {}
     for path in paths:
-        for folder in _folders_of(path):
+        for folder in folders_of(path):
             if folder not in linked:
                 linked[folder] = os.path.islink(os.path.join(root, folder[:-1]))
-        if not any(map(linked.get, _folders_of(path))):
+        if not any(map(linked.get, folders_of(path))):
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                yield path, os.lstat(os.path.join(root, path)).st_mode
+                yield path, os.lstat(os.path.join(root, path))
 
 
-def _folders_of(path: str) -> list[str]:
+def folders_of(path: str) -> list[str]:
     return [path[: index + 1] for index, mark in enumerate(path) if mark == "/"]
 
 
@@ -114,16 +112,9 @@ def _quoted(path: str) -> bytes:
     return b'"%s"\n' % escaped.replace(b"\n", b"\\n").replace(b"\r", b"\\r")
 
 
-def _remove(root: str, path: str) -> None:
-    os.remove(os.path.join(root, path))
-    with contextlib.suppress(OSError):
-        for folder in reversed(_folders_of(path)):
-            os.rmdir(os.path.join(root, folder))
-
-
 def _write(root: str, path: str, kind: str, data: bytes, permissions: Mapping[str, int]) -> None:
     whole = os.path.join(root, path)
-    for folder in _folders_of(path):
+    for folder in folders_of(path):
         # Never write through a link that has taken a folder's place.
         if os.path.islink(link := os.path.join(root, folder[:-1])):
             os.remove(link)
