@@ -28,7 +28,12 @@ class Revision:
     def __init__(self, name: str, folder: str) -> None:
         """UsageError if `folder` is in no repository, or that has no such revision."""
         self._git = Git.around(folder)
+        if ".." in name:
+            advice = 'for a branch, give "$(git merge-base main HEAD)"'
+            raise UsageError(f"{name!r} is a range, and one revision is needed; {advice}")
         tree = self._git.resolve(f"{name}^{{tree}}")
+        if tree is None and name == "HEAD":
+            tree = self._git.text("mktree")  # Before the first commit, everything is new.
         if tree is None:
             raise UsageError(f"git has no revision {name!r}; a shallow clone must fetch it first")
         self._tree = tree

@@ -80,8 +80,8 @@ class Fetcher:
         summary = Summary.read(self._cache, key)
         if not summary or summary.expired or refresh:
             try:
-                command = "apiverify sync --scan"
-                summary = self._online(key, lambda to: to.summarise(route, want.key), command)
+                remedy = "run `apiverify sync --scan`"
+                summary = self._online(key, lambda to: to.summarise(route, want.key), remedy)
                 self._cache.set(key, summary)
             except Failure as failure:
                 if not summary or refresh:
@@ -110,7 +110,9 @@ class Fetcher:
             raise Failure(refusal.reason, lasting=True, status=refusal.status)
         remarks: list[str] = []  # The work may outlive our wait, so it adds no notice itself.
         try:
-            release = self._online(key, lambda client: self._fetch(client, want, earlier, remarks))
+            release = self._online(
+                key, lambda to: self._fetch(to, want, earlier, remarks), want.remedy
+            )
         except Failure as failure:
             if failure.lasting:
                 self._cache.set(key, Refusal(time.time(), str(failure), failure.status))
@@ -129,9 +131,9 @@ class Fetcher:
                 self._cache.set(self._release_key(want), release)
             return release
 
-    def _online(self, key: str, work: Callable[[Client], R], command: str = "apiverify sync") -> R:
+    def _online(self, key: str, work: Callable[[Client], R], remedy: str) -> R:
         if not self._network:
-            raise Failure(f"it is not in the cache and the network is off; run `{command}`")
+            raise Failure(f"it is not in the cache and the network is off; {remedy}")
         if key in self._failures:
             raise self._failures[key]
         from flake8_apiverify.index.waiting import OutOfTime, within

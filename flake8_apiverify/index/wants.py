@@ -22,6 +22,8 @@ class Want(NamedTuple):
     obstacle: str = ""
     #: The index lines that stand beside the requirement.
     options: tuple[IndexOption, ...] = ()
+    #: What brings it into the cache.
+    remedy: str = "run `apiverify sync`"
 
     @property
     def key(self) -> str:

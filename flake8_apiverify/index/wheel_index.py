@@ -78,9 +78,9 @@ class WheelIndex:
 
     def pinned(self, name: str, specifier: str) -> Wheel | Unavailable:
         """A release that the user names."""
-        return self.fetch(
-            self._named(name, self._project.requirements)._replace(specifier=specifier)
-        )
+        want = self._named(name, self._project.requirements)
+        remedy = "run this command once with the network on"
+        return self.fetch(want._replace(specifier=specifier, remedy=remedy))
 
     def releases(self, name: str) -> list[str] | Unavailable:
         """The versions that have wheels and are not yanked, ascending."""
@@ -104,9 +104,8 @@ class WheelIndex:
                 return Standing("exists", "", summary.expired)
             self._rule_out_other_suppliers(want, requirements)
         except Failure as failure:
-            # The uses of an installed package are checked all the same.
-            outcome = "name not vetted" if self._installed(want.key) else "unverified"
-            return Standing("unknown", self._unavailable(name, failure, outcome).reason)
+            # Whether its uses could be checked is another matter, which has its own notice.
+            return Standing("unknown", self._unavailable(name, failure, "name not vetted").reason)
         if summary.kind == "exists":
             day = time.strftime("%Y-%m-%d", time.gmtime(summary.first_upload))
             return Standing("new", f"first published on {day}", summary.expired)

@@ -222,6 +222,14 @@ def test_diff_needs_a_repository_and_a_revision(tmp_path, check):
     done = check("--diff=elsewhere")
     assert (done.returncode, done.stdout) == (2, "")
     assert "no revision 'elsewhere'" in done.stderr
+    assert "git merge-base" in check("--diff=HEAD...HEAD").stderr
+
+
+def test_before_the_first_commit_every_finding_is_new(tmp_path, check):
+    make_project(tmp_path, {"app.py": FAULTY})
+    run("git", "init", cwd=tmp_path, check=True)
+    done = check("--diff=HEAD")
+    assert (done.returncode, done.stdout) == (1, check().stdout)
 
 
 def test_offline_an_installed_requirement_is_checked_though_its_name_is_not(check, tmp_path):

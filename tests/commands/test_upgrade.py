@@ -69,6 +69,11 @@ def test_offline_after_one_run(upgrade, server):
     assert upgrade("--offline", "shop==3.0") == online
 
 
+def test_offline_before_any_run(capsys):
+    assert main(["upgrade", "--offline", "shop==3.0"]) == 2
+    assert "run this command once with the network on" in capsys.readouterr().err
+
+
 def test_a_pinned_pandas(upgrade, server, tmp_path):
     server.publish("pandas", "1.5.3", {"pandas.py": "class DataFrame:\n    def append(self): ..."})
     server.publish("pandas", "3.1.0", {"pandas.py": "class DataFrame: ..."})

@@ -186,6 +186,37 @@ def test_what_the_constructor_sets_is_a_field():
     assert kinds(OTHER + new, OTHER + old) == ["members"]
 
 
+LOOP = "def add(lines):\n    sum = 0\n    for line in lines:\n        sum += line.price\n"
+
+
+@pytest.mark.parametrize(
+    ("comment", "blocked"),
+    [
+        ("# Sum over all existing lines.", False),
+        ("# Add up the remaining lines", False),
+        ("# Same as sum(), for prices", False),
+        ("# existing code", True),
+        ("# ... add up the remaining lines", True),
+    ],
+)
+def test_a_comment_on_the_same_work_in_a_new_form(comment, blocked):
+    new = f"def add(lines):\n    {comment}\n    return sum(line.price for line in lines)\n"
+    assert kinds(OTHER + new, OTHER + LOOP + "    return sum\n") == ["placeholder"] * blocked
+
+
+@pytest.mark.parametrize(
+    ("comment", "blocked"), [("# Tax comes later.", 0), ("# as before ...", 1)]
+)
+def test_debugging_output_may_give_way_to_a_remark(comment, blocked):
+    old = in_total(f"print(self.lines)\nlog.debug('in total')\n{textwrap.dedent(TOTAL)}")
+    assert kinds(in_total(f"{comment}\n{textwrap.dedent(TOTAL)}"), old) == ["placeholder"] * blocked
+
+
+@pytest.mark.parametrize(("left", "uses"), [("KEY = 'total'", 1), ("__slots__ = ['total']", 0)])
+def test_a_method_does_not_live_on_as_a_mere_string(left, uses):
+    assert kinds(SHOP.replace("def total(self):\n" + TOTAL, left + "\n")) == ["still-used"] * uses
+
+
 def test_a_remark_on_a_new_import_is_no_placeholder():
     old = "from zope import one\nfrom zope import two\nimport three\n" + OTHER
     assert kinds("# for the manual's sake\nfrom app import Four\n" + OTHER, old) == []

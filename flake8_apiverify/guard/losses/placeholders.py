@@ -6,14 +6,20 @@ matter. Only where the edit also rewrote the code must the comment speak of abse
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from flake8_apiverify.guard.change import FileChange
 from flake8_apiverify.guard.losses.fillers import new_fillers, replaces_a_body
 from flake8_apiverify.guard.losses.gaps import Gap, gaps, tokens
-from flake8_apiverify.guard.losses.wording import prose_words, speaks_of_absent_code, stems
+from flake8_apiverify.guard.losses.wording import (
+    has_a_subject,
+    prose_words,
+    speaks_of_absent_code,
+    stems,
+)
 from flake8_apiverify.guard.model import Loss
-from flake8_apiverify.guard.outline import Filler, Outline, Tokens, words
+from flake8_apiverify.guard.outline import Filler, Outline, Statement, Tokens, words
 
 #: An edit that takes fewer tokens than this from a statement only trims it.
 _LEAST_TOKENS = 4
@@ -21,6 +27,7 @@ _MOST_WORDS = 16
 #: When this many tokens go, a few that look alike do not make a rewrite.
 _MANY_TOKENS = 60
 _SHOWN = 60
+_REPORT = re.compile(r"(p?print|(\w+ \. )*\w*log\w* \. (debug|info)) \(", re.IGNORECASE)
 
 
 def placeholders(file: FileChange) -> Iterator[Loss]:
@@ -57,7 +64,8 @@ def _placeholder(gap: Gap, fillers: list[Filler], file: FileChange) -> Filler | 
     if any(_is_switched_off(one, gap) for one in comments):
         return None
     for comment in comments:
-        if gap.gone > gap.written / 4 and speaks_of_absent_code(comment.text):
+        is_telling = speaks_of_absent_code(comment.text) and not _describes(comment, gap, file.new)
+        if is_telling and gap.gone > gap.written / 4:
             return comment
     if any(replaces_a_body(one, file) for one in fillers):
         return [*comments, *fillers][0]
@@ -66,6 +74,13 @@ def _placeholder(gap: Gap, fillers: list[Filler], file: FileChange) -> Filler | 
     if stubs and not gap.written:
         return [*comments, *stubs][0]
     return next((one for one in comments if _explains_nothing(one, gap, file)), None)
+
+
+def _describes(comment: Filler, gap: Gap, new: Outline) -> bool:
+    """Whether it heads the same work in a new form, and speaks of something besides code."""
+    removed = set(words(gap.removed)) - {"self"}
+    is_same_work = 2 * len(removed & set(words(gap.added))) >= len(removed)
+    return is_same_work and _heads_new_code(comment, gap, new) and has_a_subject(comment.text)
 
 
 def _is_slight(gap: Gap, comments: list[Filler], stubs: list[Filler]) -> bool:
@@ -80,6 +95,8 @@ def _is_slight(gap: Gap, comments: list[Filler], stubs: list[Filler]) -> bool:
 def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
     if (
         comment.kind == "docstring"
+        or all(map(_only_reports, gap.removed))
+        or _describes(comment, gap, file.new)
         or _gives_reasons(comment, gap)
         or _takes_over(comment, gap, file)
         or _heads_new_import(comment, gap, file.new)
@@ -90,6 +107,10 @@ def _explains_nothing(comment: Filler, gap: Gap, file: FileChange) -> bool:
     if len(gap.removed) > len(gap.added) and swapped and not about_new_code:
         return True
     return gap.gone >= 3 * gap.written and not _heads_new_code(comment, gap, file.new)
+
+
+def _only_reports(statement: Statement) -> bool:
+    return bool(_REPORT.match(" ".join(statement.tokens)))
 
 
 def _gives_reasons(comment: Filler, gap: Gap) -> bool:

@@ -183,8 +183,13 @@ def _removed_members(file: FileChange) -> Iterator[tuple[Definition, str]]:
         new = file.new.definitions.get(scope)
         if old.is_class and new and new.is_class and not file.path.endswith(".pyi"):
             # A field may go on as a slot or as a keyword of some call.
-            removed = (old.fields | old.children.keys()) - new.members
-            yield from ((new, n) for n in sorted(removed) if STRING + n not in new.vocabulary)
+            fields = {name for name in old.fields if STRING + name not in new.vocabulary}
+            methods = {name for name in old.children if not _is_slot(name, new)}
+            yield from ((new, name) for name in sorted((fields | methods) - new.members))
+
+
+def _is_slot(name: str, owner: Definition) -> bool:
+    return any("__slots__" in one.key and STRING + name in one.key for one in owner.body)
 
 
 def _binds(statement: Statement, name: str) -> bool:

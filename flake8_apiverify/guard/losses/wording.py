@@ -69,6 +69,17 @@ def is_directive(comment: str) -> bool:
     return bool(_DIRECTIVE.match(comment))
 
 
+def has_a_subject(comment: str) -> bool:
+    """Whether the comment is about something other than code and what became of it."""
+    is_elliptic = _ELLIPSIS.search(comment) or _CHAT.search(comment.lower())
+    return len(_subject(comment)) > 1 and not is_elliptic
+
+
+def _subject(comment: str) -> list[str]:
+    spoken = prose_words(comment)
+    return [one for one in spoken if not any(one in s for s in (_GRAMMAR, _POINTS, _FATES, _CODE))]
+
+
 def speaks_of_absent_code(comment: str) -> bool:
     spoken = [word for word in prose_words(comment) if word not in _GRAMMAR]
     if _CHAT.search(comment.lower()) or (_LEADING_ELLIPSIS.match(comment) and len(spoken) <= 12):
@@ -76,6 +87,6 @@ def speaks_of_absent_code(comment: str) -> bool:
     fate = not _FATES.isdisjoint(spoken) or bool(_FATE_PHRASES.search(comment.lower()))
     points, code = not _POINTS.isdisjoint(spoken), not _CODE.isdisjoint(spoken)
     signs = 2 * fate + points + code + bool(_ELLIPSIS.search(comment))
-    subject = [word for word in spoken if not any(word in s for s in (_POINTS, _FATES, _CODE))]
+    subject = _subject(comment)
     # The less else it says, the fewer signs it takes.
     return signs + (len(subject) <= 2) + (not subject) - len(subject) // 5 >= _ENOUGH
