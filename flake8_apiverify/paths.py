@@ -20,6 +20,7 @@ A path is plain JSON: a list that starts with an operation. `P` stands for anoth
     super CLASS                 `super()` in that class
     function FACTS              a function
     param NAME P|None           a parameter, with its annotation
+    passed CALL N               the Nth parameter of the `lambda` among a call's arguments
     slot N                      the file's Nth shared path (reader only)
     variable NAME P             a module-level name whose value the reader has followed
     attr P NAME                 an attribute
@@ -127,6 +128,20 @@ def options(path: Path) -> list[Path]:
 def text_of(path: Path) -> str | None:
     """The string that the path is a literal of, if it is one."""
     return path[1] if path[0] == "const" and isinstance(path[1], str) else None
+
+
+def type_comment(comment: str) -> Path | None:
+    """The annotation in a `# type:` comment, as if it were quoted."""
+    words = comment.partition("# type:")[2].partition("#")[0].strip()
+    return constant(words) if words and not words.startswith("ignore") else None
+
+
+def commented(value: Path, annotation: Path) -> Path:
+    """A type comment counts where the value says little: on `None`, or an empty container."""
+    is_blank = value in (NONE, ["builtin", "dict"], ["dict", []]) or (
+        value[0] == "display" and not value[2]
+    )
+    return ["declared", value, annotation] if is_blank else value
 
 
 def last_name(path: Path) -> str:

@@ -41,6 +41,7 @@ class ExpressionReader:
         self.owner = ""
         #: The path of each node read so far, for tests that narrow them.
         self.seen: dict[int, Path] = {}
+        self._only_tested: set[int] = set()
         self._narrower = Narrower(self.flow, self.seen)
         self._readers: dict[type, Callable[[Any], Path]] = {
             cst.Name: self._name,
@@ -99,6 +100,18 @@ class ExpressionReader:
         path = self.seen[id(node)] = self.flow.share(self.value(node))
         return path
 
+    def condition(self, node: cst.BaseExpression) -> None:
+        """Read a test whose value goes nowhere, so that it changes none of its operands."""
+        pending = [node]
+        while pending:
+            part = pending.pop()
+            self._only_tested.add(id(part))
+            if isinstance(part, cst.BooleanOperation):
+                pending += part.left, part.right
+            elif isinstance(part, cst.UnaryOperation):
+                pending.append(part.expression)
+        self.test(node)
+
     def assume(self, test: cst.BaseExpression, outcome: bool) -> None:
         """Read on as if `test`, which has been read, came out so."""
         self.enter_guard("test", self.seen[id(test)], outcome)
@@ -138,7 +151,8 @@ class ExpressionReader:
     def _name(self, node: cst.Name) -> Path:
         if node.value in _KEYWORDS:
             return ["const", _KEYWORDS[node.value]]
-        self.flow.changed.add(node.value)
+        if id(node) not in self._only_tested:
+            self.flow.changed.add(node.value)
         return self.flow.read(identifier(node))
 
     def peek(self, node: cst.CSTNode) -> Path:
@@ -149,7 +163,8 @@ class ExpressionReader:
         return path
 
     def _attribute(self, node: cst.Attribute, kind: str = "read") -> Path:
-        read = self.value if node.attr.value in _MUTATORS else self.peek
+        is_seen_to = kind == "method" and node.attr.value == "append"
+        read = self.value if node.attr.value in _MUTATORS and not is_seen_to else self.peek
         path = self.flow.share(["attr", read(node.value), identifier(node.attr)])
         self.note(kind, node.attr, path)
         self._attributes.append((node, path[1]))
@@ -173,11 +188,17 @@ class ExpressionReader:
         positional: list[Path] = []
         named: list[list[Any]] = []
         keywords: list[cst.CSTNode] = []
+        lambdas = [one.value for one in node.args if isinstance(one.value, cst.Lambda)]
         with self.guard_kept():
             if len(node.args) > 1 and (expected := failures_swallowed_by(node)):
                 self.enter_guard("catch", expected)
             for argument in node.args:
-                path = (self.peek if name in _INSPECTORS else self.value)(argument.value)
+                if len(lambdas) == 1 and argument.value is lambdas[0]:
+                    # The lists are complete before anything looks into them.
+                    self._lambda(lambdas[0], ["call", function, positional, named])
+                    path = self.seen[id(lambdas[0])] = ["lambda"]
+                else:
+                    path = (self.peek if name in _INSPECTORS else self.value)(argument.value)
                 if argument.keyword or argument.star == "**":
                     named.append([argument.keyword and identifier(argument.keyword), path])
                     keywords.append(argument.keyword or argument)
@@ -186,6 +207,8 @@ class ExpressionReader:
         call = self.flow.share(["call", function, positional, named])
         self.note("call", getattr(node.func, "attr", node.func), call)
         self.anchors += keywords
+        if name == "append" and isinstance(node.func, cst.Attribute):
+            self.flow.append(key_of(node.func.value), positional)
         if name in _STRING_READERS:
             self._note_string(node, call, patches=name in _PATCHERS)
         if key_of(node.func).rpartition(".")[0] == "self":
@@ -302,7 +325,7 @@ class ExpressionReader:
         return self.flow.share(["and" if is_and else "or", left, right])
 
     def _conditional(self, node: cst.IfExp) -> Path:
-        self.test(node.test)
+        self.condition(node.test)
         arms = self._given(node.test, True, node.body), self._given(node.test, False, node.orelse)
         return self.flow.share(["union", *arms])
 
@@ -319,11 +342,14 @@ class ExpressionReader:
         self.assign(node.target, path)
         return path
 
-    def _lambda(self, node: cst.Lambda) -> Path:
+    def _lambda(self, node: cst.Lambda, call: Path | None = None) -> Path:
+        """`call` is the call that it is an argument of."""
         self.values(param.default for param in parameters(node.params))
+        leading = len(node.params.posonly_params) + len(node.params.params)
         with self.flow.inside("function", self.flow.scope.qualname):
-            for param in parameters(node.params):
-                self.assign(param.name, UNKNOWN)
+            for at, param in enumerate(parameters(node.params)):
+                is_passed = call and at < leading and not param.default
+                self.assign(param.name, ["passed", call, at] if is_passed else UNKNOWN)
             self.value(node.body)
         return UNKNOWN
 

@@ -32,6 +32,8 @@ class Scope:
     free: State = field(default_factory=dict)
     #: "global" or "nonlocal", for the names declared so.
     outer: dict[str, str] = field(default_factory=dict)
+    #: What the scope's own statements append to each variable.
+    appended: dict[str, list[Path]] = field(default_factory=dict)
     loops: list[_Loop] = field(default_factory=list)
     #: Whether the state may hold more than plain names.
     narrows_parts: bool = False
@@ -82,6 +84,14 @@ class Flow:
                 del state[part]
             if not key.isidentifier():
                 state.pop(key, None)
+
+    def append(self, name: str, arguments: list[Path]) -> None:
+        """Note a call of the variable's `append`."""
+        is_own = name in self.scope.bindings and name not in self.scope.outer
+        if is_own and len(arguments) == 1:
+            self.scope.appended.setdefault(name, []).append(self.share(arguments[0]))
+        else:
+            self.changed.add(name)
 
     def import_star(self, module: Path) -> None:
         self._stars.append(module)
@@ -176,15 +186,20 @@ class Flow:
     def finish(self) -> None:
         """Settle what only the whole file tells: free names, `global` and `nonlocal`."""
         for scope in self._scopes:
-            for name in self.changed & scope.bindings.keys():
+            for name in (self.changed | scope.appended.keys()) & scope.bindings.keys():
                 for binding in (self.slots[slot[1]] for slot in scope.bindings[name]):
-                    if binding[1][0] in ("display", "slot"):
-                        binding[1] = ["changed", binding[1]]
+                    binding[1] = self._once_changed(binding[1], name, scope)
             for name in scope.outer:
                 self._write_through(scope, name)
         for scope in reversed(self._scopes):
             for name, slot in list(scope.free.items()):
                 self.slots[slot[1]] = self._anywhere(scope, name)
+
+    def _once_changed(self, value: Path, name: str, scope: Scope) -> Path:
+        """A list that nothing but `append` changes holds what it was given. Others may hold any."""
+        if value[:2] == ["display", "list"] and name not in self.changed:
+            return ["display", "list", [*value[2], *scope.appended[name]], True]
+        return ["changed", value] if value[0] in ("display", "slot") else value
 
     def _write_through(self, scope: Scope, name: str) -> None:
         """A call of this function can change the outer variable at any point."""

@@ -31,7 +31,7 @@ class StatementReader(DefinitionReader):
     def __init__(self) -> None:
         super().__init__()
         self._statements: dict[type, Callable[[Any], bool | None]] = {
-            cst.SimpleStatementLine: lambda node: self.block(node.body),
+            cst.SimpleStatementLine: self._line,
             cst.Expr: self._expression,
             cst.Assign: self._assignment,
             cst.AnnAssign: self._annotated,
@@ -68,6 +68,15 @@ class StatementReader(DefinitionReader):
                 goes_on = False
         return goes_on
 
+    def _line(self, node: cst.SimpleStatementLine) -> bool:
+        comment, last = node.trailing_whitespace.comment, node.body[-1]
+        declared = comment and paths.type_comment(comment.value)
+        if declared and isinstance(last, cst.Assign) and self.flow.scope.kind != "class":
+            self.block(node.body[:-1])
+            self._assignment(last, declared)
+            return True
+        return self.block(node.body)
+
     def _expression(self, node: cst.Expr) -> bool:
         if not isinstance(node.value, cst.SimpleString):
             self.value(node.value)
@@ -77,8 +86,10 @@ class StatementReader(DefinitionReader):
         self.values(values)
         return False
 
-    def _assignment(self, node: cst.Assign) -> None:
+    def _assignment(self, node: cst.Assign, comment: Path | None = None) -> None:
         path = self.value(node.value)
+        if comment:
+            path = paths.commented(path, comment)
         for target in node.targets:
             self.assign(target.target, path)
         self.note_marks(key_of(node.targets[0].target), node.value)
@@ -110,7 +121,7 @@ class StatementReader(DefinitionReader):
             self.value(target)
 
     def _assert(self, node: cst.Assert) -> None:
-        self.test(node.test)
+        self.condition(node.test)
         self.values([node.msg])
         self.assume(node.test, True)
 
@@ -123,7 +134,7 @@ class StatementReader(DefinitionReader):
         self.assign(node.name, self.annotation(cst.Annotation(node.value), evaluated=False))
 
     def _if(self, node: cst.If) -> bool:
-        self.test(node.test)
+        self.condition(node.test)
         guard, (before, mark) = self.guard, self.flow.fork()
         ends: list[tuple[State, int]] = []
         for outcome, branch in ((True, node), (False, node.orelse)):
@@ -149,7 +160,7 @@ class StatementReader(DefinitionReader):
 
     def _while(self, node: cst.While) -> None:
         with self.guard_kept(), self.flow.loop():
-            self.test(node.test)
+            self.condition(node.test)
             self.assume(node.test, True)
             self.block(node.body.body)
         self._loop_else(node.orelse)

@@ -6,6 +6,7 @@ import operator
 import os
 import sys
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any
 
 from flake8_apiverify import paths
@@ -16,13 +17,11 @@ from flake8_apiverify.resolver.world import Module
 from flake8_apiverify.sources.finder import PROJECT, STDLIB
 
 #: Names whose value depends on the interpreter or the platform, and on what is installed.
-_ENVIRONMENT = frozenset(
-    {"version_info", "hexversion", "VERSION", "TYPE_CHECKING", "MYPY", "getwindowsversion"}
-)
+_ENVIRONMENT = frozenset({"version_info", "hexversion", "VERSION", "TYPE_CHECKING", "MYPY"})
+_PLATFORM = frozenset({"sys.platform", "os.name", "os.uname", "platform.system"})
 _PACKAGES = frozenset({"__version__", "__version_info__", "find_spec", "get_distribution"})
 _ENVIRONMENT_OF = {
-    "sys": {"platform", "version", "implementation", "frozen", "maxsize"},
-    "os": {"name", "uname"},
+    "sys": {"version", "implementation", "frozen", "maxsize"},
     "importlib.metadata": {"version"},
 }
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
@@ -33,6 +32,14 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 _DEEPEST = 16
 _MOST_STEPS = 400
+
+
+class Varies(IntEnum):
+    """What an object's names can depend on. Each level includes those before it."""
+
+    BY_PYTHON = 1
+    BY_PLATFORM = 2
+    BY_PACKAGES = 3
 
 
 class _Undecided(Exception):
@@ -59,24 +66,24 @@ class Conditions:
                 break
         return path
 
-    def can_be(self, test: Path, outcome: bool, with_packages: bool) -> bool:
+    def can_be(self, test: Path, outcome: bool, varies: Varies) -> bool:
         """Whether this environment surely lets the test come out so."""
         match self.resolved(test):
             case ["not", operand]:
-                return self.can_be(operand, not outcome, with_packages)
+                return self.can_be(operand, not outcome, varies)
             case ["and" | "or" as word, *sides]:
                 needed = all if (word == "and") == outcome else any
-                return needed(self.can_be(side, outcome, with_packages) for side in sides)
+                return needed(self.can_be(side, outcome, varies) for side in sides)
         if outcome and test[0] == "slot" and self._slots[test[1]] == ["const", False]:
             return False  # `if False:` is the old way to write `if TYPE_CHECKING:`.
-        if not self.is_about_environment(test, with_packages):
+        if not self.is_about_environment(test, varies):
             return True
         try:
             return bool(self._value(test, self._scope, 0)) == outcome
         except (_Undecided, TypeError, IndexError):
             return False
 
-    def is_about_environment(self, test: Path, with_packages: bool = True) -> bool:
+    def is_about_environment(self, test: Path, varies: Varies = Varies.BY_PACKAGES) -> bool:
         seen: set[int] = set()
         pending = [(test, self._scope)]
         while pending and len(seen) < _MOST_STEPS:
@@ -86,7 +93,14 @@ class Conditions:
             seen.add(id(path))
             definitions, home = _definitions(path, scope)
             if self._asks_packages(path, scope, definitions):
-                if with_packages:
+                if varies >= Varies.BY_PACKAGES:
+                    return True
+                continue
+            if (
+                _standard_name(path, scope) in _PLATFORM
+                or paths.last_name(path) == "getwindowsversion"
+            ):
+                if varies >= Varies.BY_PLATFORM:
                     return True
                 continue
             if _is_flag(definitions) or self._asks_environment(path, scope):

@@ -21,6 +21,8 @@ from flake8_apiverify.resolver.values import (
 from flake8_apiverify.resolver.world import Class
 from flake8_apiverify.sources.finder import STDLIB
 
+_IMMUTABLE = ("builtins.tuple", "builtins.frozenset")
+
 
 def result(maker: ClassObject, arguments: Arguments, depth: int) -> Value:
     cls = maker.cls
@@ -72,12 +74,13 @@ def has_custom_call(cls: Class) -> bool:
 
 def _with_inferred_arguments(instance: Instance, arguments: Arguments) -> Value:
     cls = instance.cls
-    if "__init__" not in cls.facts["names"]:
-        return instance
-    init = members.own_value(cls, "__init__", instance)
+    # Iterators take their items in `__new__`. So does a `ContextVar`, but it can be given others.
+    is_fixed = "__next__" in cls.facts["names"] or cls.dotted in _IMMUTABLE
+    name = "__new__" if is_fixed and "__init__" not in cls.facts["names"] else "__init__"
+    init = members.own_value(cls, name, instance) if name in cls.facts["names"] else None
     if not isinstance(init, Function):
         return instance
-    arguments = arguments.after(instance)
+    arguments = arguments.after(instance if name == "__init__" else ClassObject(cls))
     options: list[Value] = []
     for code in overloads.chosen(init.code, arguments):
         solution = calls.solved(code, arguments)

@@ -7,6 +7,8 @@ from typing import Any
 
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import (
+    absences,
+    callbacks,
     calls,
     classes,
     decorators,
@@ -18,6 +20,7 @@ from flake8_apiverify.resolver import (
 )
 from flake8_apiverify.resolver.values import (
     ANY,
+    FAILS,
     NEVER,
     NONE,
     UNKNOWN,
@@ -197,7 +200,10 @@ def _parameter(path: Path, scope: Scope) -> Value:
 def _attribute(path: Path, scope: Scope) -> Value:
     if path[2] in scope.patched:
         return _PATCHED
-    return members.value_of(evaluate(path[1], scope), path[2])
+    owner = evaluate(path[1], scope)
+    value = members.value_of(owner, path[2])
+    is_missing = value is members.NOT_FOUND
+    return FAILS if is_missing and absences.is_certain(owner, path[2], scope.unit) else value
 
 
 def _call(path: Path, scope: Scope) -> Value:
@@ -330,6 +336,7 @@ _OPERATIONS: dict[str, Callable[[Any, Scope], Value]] = {
     "super": _super,
     "function": _function,
     "param": _parameter,
+    "passed": lambda path, scope: callbacks.parameter(path, scope),
     "slot": _slot,
     "variable": lambda path, scope: evaluate(path[2], scope),
     "attr": _attribute,

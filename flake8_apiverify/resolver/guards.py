@@ -7,9 +7,11 @@ from typing import Any
 
 from flake8_apiverify import paths
 from flake8_apiverify.paths import Path
-from flake8_apiverify.resolver import evaluation
-from flake8_apiverify.resolver.conditions import Conditions, is_probe, parts_of
-from flake8_apiverify.resolver.values import Instance, Scope, arms
+from flake8_apiverify.resolver import classes, evaluation
+from flake8_apiverify.resolver.conditions import Conditions, Varies, is_probe, parts_of
+from flake8_apiverify.resolver.values import ClassObject, Instance, Scope, Value, arms
+from flake8_apiverify.resolver.world import Module
+from flake8_apiverify.sources.finder import PROJECT, STDLIB
 from flake8_apiverify.uses import Reading
 
 _DEEPEST = 12
@@ -33,11 +35,11 @@ class Guards:
         failure: int,
         name: str,
         subject: Path | None = None,
-        is_standard: bool = False,
+        varies: Varies = Varies.BY_PACKAGES,
     ) -> bool:
         """Whether a `failure` about `name`, on the object at `subject`, is provided for.
 
-        No test of what is installed can account for a name that `is_standard` in no Python.
+        A test of the environment counts only if the object `varies` by what it asks about.
         """
         for kind, *details in self._chain(guard):
             if kind == "catch" and details[0] & failure:
@@ -47,7 +49,7 @@ class Guards:
             if kind == "test":
                 test, outcome = details
                 if self._probes(test, name, subject) or not self._conditions.can_be(
-                    test, outcome, not is_standard
+                    test, outcome, varies
                 ):
                     return True
         return False
@@ -66,14 +68,23 @@ class Guards:
         for call in self._steps_in(test, 0):
             if call[0] == "compare" and "in" in call[1] and call[2] == ["const", name]:
                 return True  # As in `"fork" in dir(os)`.
-            if call[0] == "call" and is_probe(call, paths.last_name(self.resolved(call[1]))):
-                if paths.text_of(call[2][1]) in (name, None):
-                    return True
-                asked = evaluation.evaluate(call[2][0], self._scope)
-                is_vague = any(isinstance(arm, Instance) and not arm.exact for arm in arms(asked))
-                if subject and is_vague and asked == evaluation.evaluate(subject, self._scope):
-                    return True
+            callee = paths.last_name(self.resolved(call[1])) if call[0] == "call" else ""
+            if callee and is_probe(call, callee) and self._accounts_for(call, name, subject):
+                return True
         return False
+
+    def _accounts_for(self, probe: Path, name: str, subject: Path | None) -> bool:
+        probed = paths.text_of(probe[2][1])
+        if probed == name or subject is None:
+            return probed in (name, None)
+        asked = evaluation.evaluate(probe[2][0], self._scope)
+        used = evaluation.evaluate(subject, self._scope)
+        if probed is None:
+            return not set(arms(asked)).isdisjoint(arms(used))
+        vague = [arm for arm in arms(asked) if isinstance(arm, Instance) and not arm.exact]
+        # To ask the project's class for a name that it assigns is to ask about its state.
+        is_state = all(_assigns(one, probed) for one in vague)
+        return asked == used and not is_state
 
     def _steps_in(self, path: Path, depth: int) -> Iterator[Path]:
         path = self.resolved(path)
@@ -81,3 +92,22 @@ class Guards:
         if depth < _DEEPEST and path[0] in ("not", "and", "or", "compare", "call"):
             for part in parts_of(path):
                 yield from self._steps_in(part, depth + 1)
+
+
+def _assigns(instance: Instance, name: str) -> bool:
+    return instance.cls.origin == PROJECT and name in instance.cls.facts.get("attributes", ())
+
+
+def variability(owner: Value | None) -> Varies:
+    """What could give the object a name that we do not see, and that history does not know."""
+    if isinstance(owner, Module):
+        return Varies.BY_PLATFORM if owner.origin == STDLIB else Varies.BY_PACKAGES
+    if not isinstance(owner, (Instance, ClassObject)):
+        return Varies.BY_PACKAGES
+    # Of the project's own classes we have read the branches of every platform.
+    homes = {cls.unit.module for cls in classes.lineage(owner.cls) if cls.origin != PROJECT}
+    is_plain = owner.cls.origin == PROJECT or owner.cls.unit.module.name == "builtins"
+    if is_plain and all(home.name in ("builtins", "typing", "abc") for home in homes):
+        return Varies.BY_PYTHON
+    is_standard = owner.exact and all(home.origin == STDLIB for home in homes)
+    return Varies.BY_PLATFORM if is_standard else Varies.BY_PACKAGES

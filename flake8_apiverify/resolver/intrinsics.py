@@ -9,6 +9,7 @@ from flake8_apiverify import paths
 from flake8_apiverify.paths import Path
 from flake8_apiverify.resolver import evaluation, forms, generics, imports, members, spellings
 from flake8_apiverify.resolver.values import (
+    NONE,
     UNKNOWN,
     Alias,
     Arguments,
@@ -69,8 +70,11 @@ def _type(given: list[Path], arguments: Arguments, scope: Scope) -> Value:
 
 
 def _getattr(given: list[Path], arguments: Arguments, scope: Scope) -> Value:
-    name = paths.text_of(given[1]) if len(given) == 2 else None
-    return members.value_of(_first(given, arguments, scope), name) if name else UNKNOWN
+    name = paths.text_of(given[1]) if given[1:] else None
+    value = members.value_of(_first(given, arguments, scope), name) if name else UNKNOWN
+    if value == NONE:
+        return UNKNOWN  # Other code gives it its real value.
+    return union([value, *(evaluation.evaluate(default, scope) for default in given[2:])])
 
 
 def _import_module(given: list[Path], arguments: Arguments, scope: Scope) -> Value:

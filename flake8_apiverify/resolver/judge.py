@@ -21,7 +21,8 @@ from flake8_apiverify.resolver import (
     symbols,
 )
 from flake8_apiverify.resolver.called import judge_call
-from flake8_apiverify.resolver.guards import Guards
+from flake8_apiverify.resolver.conditions import Varies
+from flake8_apiverify.resolver.guards import Guards, variability
 from flake8_apiverify.resolver.imported import judge_import
 from flake8_apiverify.resolver.neighbours import Miss
 from flake8_apiverify.resolver.symbols import Symbols
@@ -242,8 +243,8 @@ class Judge:
         self, verdict: Verdict, known: tuple[Module, Change] | None, subject: Path | None = None
     ) -> Verdict:
         use = verdict.use
-        is_standard = not known and _is_standard(verdict.owner)
-        if self.guards.expect(use.guard, _FAILURES[use.kind], verdict.name, subject, is_standard):
+        varies = Varies.BY_PACKAGES if known else variability(verdict.owner)
+        if self.guards.expect(use.guard, _FAILURES[use.kind], verdict.name, subject, varies):
             return verdict._replace(answer=EXPECTED)
         if known is None:
             return verdict
@@ -257,10 +258,6 @@ class Judge:
 
 def _is_placeholder(owner: Value) -> bool:
     return isinstance(owner, (Instance, ClassObject)) and owner.cls.dotted in _PLACEHOLDERS
-
-
-def _is_standard(owner: Value | None) -> bool:
-    return isinstance(owner, Module) and owner.origin == STDLIB
 
 
 _FAILURES = {

@@ -18,6 +18,7 @@ from flake8_apiverify.resolver import (
 )
 from flake8_apiverify.resolver.values import (
     ANYTHING,
+    FAILS,
     NOTHING,
     UNKNOWN,
     ClassObject,
@@ -166,7 +167,7 @@ def _changed_by(
         elif variable == param:
             for arm in arms(evaluation.evaluate(callee, _inside(function))):
                 target = _target(arm, position)
-                if not _is_harmless(arm):
+                if arm != FAILS and not _is_harmless(arm):
                     parts.append(_changed_by(*target, depth + 1, unread) if target else unread)
     return ANYTHING if ANYTHING in parts else spellings.merge(parts)
 

@@ -43,6 +43,7 @@ _ANY_OBJECT = frozenset(
     {"builtins.object", "builtins.Exception", "builtins.BaseException", "builtins.function"}
     | {"types.FunctionType", "enum.Enum", "enum.IntEnum", "typing.NamedTuple"}
 )
+NOT_FOUND = Unknown("it follows a name that was not found")
 _ABOUT_NONE = Unknown("the object is only ever seen to be None")
 _ASSUMED = Found(NEVER)
 _FIELD = Unknown("the class turns its fields into something else")
@@ -54,7 +55,7 @@ def value_of(owner: Value, name: str) -> Value:
     answer = member(owner, name)
     if type(answer) is Found:
         return answer.value
-    return answer if type(answer) is Unknown else Unknown("it follows a name that was not found")
+    return answer if type(answer) is Unknown else NOT_FOUND
 
 
 def lacks(owner: Value, name: str) -> bool:

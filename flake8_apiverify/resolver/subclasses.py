@@ -92,8 +92,8 @@ def _is_mocks(miss: Miss) -> bool:
 
 def _has_a_host(cls: Class, miss: Miss) -> bool:
     if miss.is_own:
-        return _is_mixin(cls) or _relies_on_others(cls, miss.name)
-    return _is_mixin(cls) and (not miss.is_called or neighbours.defines(miss))
+        return is_mixin(cls) or _relies_on_others(cls, miss.name)
+    return is_mixin(cls) and (not miss.is_called or neighbours.defines(miss))
 
 
 def _relies_on_others(cls: Class, name: str) -> bool:
@@ -104,7 +104,7 @@ def _relies_on_others(cls: Class, name: str) -> bool:
     return is_bare and not records.kind_of(cls) and Neighbourhood(cls.world).has("defined", name)
 
 
-def _is_mixin(cls: Class) -> bool:
+def is_mixin(cls: Class) -> bool:
     """By its name, or since it passes arguments to a `super()` that it does not have itself."""
     definitions = (path for paths in cls.facts["names"].values() for path in paths)
     forwardings = (path[1].get("forwarding", {}) for path in definitions if path[0] == "function")

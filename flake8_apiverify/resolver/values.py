@@ -125,6 +125,8 @@ Solution = dict[Variable, Value]
 
 UNKNOWN = Unknown("the object's class is not known")
 ANY = Unknown("the object is declared as Any")
+#: What an expression gives that must raise. Unlike any other unknown, it drops out of a union.
+FAILS = Unknown("it follows a name that nothing defines")
 NOT_INSTALLED = "it is not installed"
 NEVER = Union(())
 NONE = Form("None")
@@ -222,13 +224,18 @@ def arms(value: Value) -> tuple[Value, ...]:
 def union(values: Iterable[Value]) -> Value:
     """Any of these. It stops at the first unknown one, which makes the whole unknown."""
     distinct: dict[Value, None] = {}
+    fails = False
     for value in values:
         if type(value) is Unknown:
-            return value
-        if type(value) is Union:
+            if value != FAILS:
+                return value
+            fails = True
+        elif type(value) is Union:
             distinct.update(dict.fromkeys(value.arms))
         else:
             distinct[value] = None
+    if fails and distinct.keys() <= {NONE}:
+        return FAILS
     if len(distinct) > _MOST_ARMS:
         kinds = dict.fromkeys(map(without_literal, distinct))
         if len(kinds) > _MOST_ARMS or len(distinct) > _MOST_LITERALS:

@@ -14,7 +14,7 @@ from flake8_apiverify.surfaces.translation import translate
 def describe(tree: ast.Module, text: str, python: tuple[int, int], is_stub: bool) -> Surface:
     """The module's surface on that version of Python, and on any platform."""
     source = Source(tree, text, python)
-    module = Block(source, "module", "", None, tree.body)
+    module = Block(source, "module", "", None, tree)
     source.surface["names"] = module.definitions()
     module.record_effects()
     if is_stub:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from flake8_apiverify import paths, syntax
@@ -15,20 +15,22 @@ from flake8_apiverify.surfaces.source import Source
 from flake8_apiverify.surfaces.translation import targets_of, translate
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
+Holder = ast.Module | ast.ClassDef | Def
 #: Most local variables are never asked for, so each binding is translated on demand.
 Binding = Callable[[], Path] | Def
 _LARGEST_INLINED = 60
+_MOST_REBINDINGS = 8
 
 
 class Block:
     def __init__(
-        self, source: Source, kind: str, qualname: str, parent: Block | None, body: list[ast.stmt]
+        self, source: Source, kind: str, qualname: str, parent: Block | None, node: Holder
     ) -> None:
         self.source = source
         self.kind = kind
         self.qualname = qualname
         self.parent = parent
-        self.body = body
+        self.body = node.body
         self.bindings: dict[str, list[Binding]] = {}
         #: Assignments to attributes and subscripts.
         self.stores: list[tuple[ast.expr, Callable[[], Path]]] = []
@@ -42,8 +44,11 @@ class Block:
         self.receiver = ""
         self._children: dict[ast.stmt, Block] = {}
         self._inlined: dict[str, Path] = {}
+        self._loops = 0
         source.blocks.append(self)
-        self._scan(body)
+        if not isinstance(node, (ast.Module, ast.ClassDef)):
+            functions.bind_parameters(node, self)
+        self._scan(node.body)
 
     def path(self, node: ast.expr) -> Path:
         return translate(node, self.name)
@@ -68,12 +73,13 @@ class Block:
     def _inline(self, name: str) -> Path:
         if name not in self._inlined:
             self._inlined[name] = UNKNOWN  # Until it is known, in case it is defined by itself.
-            path = paths.union(self.values(name))
-            self._inlined[name] = path if _size(path) <= _LARGEST_INLINED else UNKNOWN
+            self._inlined[name] = _small(paths.union(self.values(name)))
         return self._inlined[name]
 
     def values(self, name: str) -> list[Path]:
-        bindings = self.bindings[name]
+        return self._paths(self.bindings[name])
+
+    def _paths(self, bindings: list[Binding]) -> list[Path]:
         defs = [binding for binding in bindings if isinstance(binding, ast.stmt)]
         others = [binding() for binding in bindings if not isinstance(binding, ast.stmt)]
         return [*functions.definitions(defs, self), *others] if defs else others
@@ -85,10 +91,9 @@ class Block:
         if node not in self._children:
             qualname = f"{self.qualname}.{node.name}" if self.qualname else node.name
             if isinstance(node, ast.ClassDef):
-                block = Block(self.source, "class", qualname, self, node.body)
+                block = Block(self.source, "class", qualname, self, node)
             else:
-                block = Block(self.source, "function", f"{qualname}.<locals>", self, node.body)
-                functions.bind_parameters(node, block)
+                block = Block(self.source, "function", f"{qualname}.<locals>", self, node)
             for name, bound in syntax.take_type_parameters(node):
                 block.type_params[name] = ["typevar", name, bound and self.path(bound)]
             self._children[node] = block
@@ -148,6 +153,12 @@ class Block:
 
     def _simple(self, node: ast.stmt) -> None:
         match node:
+            case ast.Assign([target], value) if self.source.has("type comment", node) and (
+                comment := paths.type_comment(self.source.rest_of_line(node))
+            ):
+                self._assign(target, lambda: paths.commented(self.path(value), comment))
+            case ast.Assign([ast.Name(name)], value) if self._rebinds_once(name):
+                self.bindings[name].append(self._after(name, self.bindings[name][:], value))
             case ast.Assign(targets, value):
                 for target in targets:
                     self._assign(target, lambda: self.path(value))
@@ -177,7 +188,23 @@ class Block:
                 alias_node: Any = node
                 self._assign(alias_node.name, lambda: self.path(alias_node.value))
 
+    def _rebinds_once(self, name: str) -> bool:
+        is_short = 0 < len(self.bindings.get(name, ())) <= _MOST_REBINDINGS
+        return self.kind == "function" and is_short and not self._loops
+
+    def _after(self, name: str, earlier: list[Binding], value: ast.expr) -> Binding:
+        """In `x = x or default`, outside a loop, the `x` on the right is one bound before."""
+
+        def names(wanted: str) -> Path:
+            return (
+                _small(paths.union(self._paths(earlier))) if wanted == name else self.name(wanted)
+            )
+
+        return cache(lambda: translate(value, names))
+
     def _compound(self, node: Any) -> None:
+        is_loop = isinstance(node, (ast.For, ast.AsyncFor, ast.While))
+        self._loops += is_loop
         mode = "a" if isinstance(node, (ast.AsyncFor, ast.AsyncWith)) else ""
         if isinstance(node, (ast.For, ast.AsyncFor)):
             self._assign(node.target, self._later(f"{mode}iter", node.iter))
@@ -190,6 +217,7 @@ class Block:
                 self.bind(name, UNKNOWN)
             self._scan(clause.body)
         self._scan([*getattr(node, "orelse", ()), *getattr(node, "finalbody", ())])
+        self._loops -= is_loop
 
     def _later(self, operation: str, node: ast.expr) -> Callable[[], Path]:
         return lambda: [operation, self.path(node)]
@@ -212,11 +240,11 @@ def _captured(clause: ast.ExceptHandler | ast.match_case) -> Iterator[str]:
             yield name
 
 
-def _size(path: list[Any]) -> int:
-    """How many operations the path has, counted no further than matters."""
+def _small(path: Path) -> Path:
+    """The path, unless it has too many operations to be written out wherever it is used."""
     size, pending = 0, [path]
     while pending and size <= _LARGEST_INLINED:
         parts = pending.pop()
         size += parts[:1] != ["const"]
         pending += [part for part in parts if type(part) is list]
-    return size
+    return path if size <= _LARGEST_INLINED else UNKNOWN

@@ -142,8 +142,13 @@ class Tracker:
     def delegated(self, returned: ast.expr | None) -> Path:
         """The names served by returning this for any name."""
         match returned:
+            case ast.Call(ast.Attribute(ast.Name("object" | "type"), hook), [owner, _]) if (
+                hook in HOOKS
+            ):
+                is_own = ast.unparse(owner) == self._block.receiver
+                return NOTHING if is_own else ["members", self._block.path(owner)]
             case ast.Call(ast.Attribute(owner, hook)) if hook in HOOKS:
-                is_inherited = ast.unparse(owner).startswith(("super(", "object", "type"))
+                is_inherited = ast.unparse(owner).startswith("super(")
                 return NOTHING if is_inherited else ["members", self._block.path(owner)]
             case ast.Call(function, given) if any(map(self._is_name, given)):
                 match self._block.path(function):

@@ -6,6 +6,7 @@ import ast
 import operator
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from flake8_apiverify.surfaces.model import empty_surface
@@ -15,6 +16,7 @@ _MARKERS = {
     "yield": ("yield",),
     "nonlocal": ("nonlocal ",),
     "walrus": (":=",),
+    "type comment": ("# type:",),
     "refusal": ("AttributeError",),
     "reflection": (
         *("setattr", "__dict__", "globals(", "locals(", "vars(", "exec("),
@@ -42,6 +44,14 @@ class Source:
         lines = self._lines[marker]
         at = bisect_left(lines, node.lineno)
         return at < len(lines) and lines[at] <= (node.end_lineno or node.lineno)
+
+    def rest_of_line(self, node: ast.stmt) -> str:
+        line = self._text_lines[(node.end_lineno or node.lineno) - 1]
+        return line.encode(errors="replace")[node.end_col_offset :].decode(errors="replace")
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self._text.split("\n")
 
     def calls(self, method: str) -> bool:
         """Whether the module's own code uses a method of that name."""
