@@ -132,7 +132,8 @@ class Group:
         """The files whose outline has the word in that field; with no word, any word."""
         if not word:
             return [path for path, words in self._field(field).items() if words.strip()]
-        return [path for path, words in self._field(field).items() if f" {word} " in words]
+        needle = f" {word} "
+        return [path for path, words in self._field(field).items() if needle in words]
 
     def named(self, module: str) -> list[str]:
         """The folders that hold a module or package of that name."""

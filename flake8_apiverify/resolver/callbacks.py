@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from flake8_apiverify.paths import Path
-from flake8_apiverify.resolver import calls, classes, evaluation, generics, members
-from flake8_apiverify.resolver.binding import bind
+from flake8_apiverify.resolver import calls, classes, evaluation, generics, members, overloads
+from flake8_apiverify.resolver.binding import Binding
 from flake8_apiverify.resolver.values import (
     NONE,
     UNKNOWN,
@@ -35,18 +35,19 @@ def parameter(path: Path, scope: Scope) -> Value:
     if not isinstance(callee, Function) or callee.wrapped:
         return UNKNOWN
     arguments = calls.with_receiver(callee, arguments)
-    whole = callee.code
-    every = map(whole.unit.code, whole.facts.get("overloads", [whole.facts]))
-    fitting = (code for code in every if bind(code.facts["params"], arguments).is_complete)
-    passed = [value for code in fitting for value in _passed_by(code, arguments, position)]
+    passed = [
+        value
+        for code, binding in overloads.callable_with(callee.code, arguments)
+        for value in _passed_by(code, binding, arguments, position)
+    ]
     return union(passed) if passed else UNKNOWN
 
 
-def _passed_by(code: Code, arguments: Arguments, position: int) -> list[Value]:
+def _passed_by(code: Code, binding: Binding, arguments: Arguments, position: int) -> list[Value]:
     """A value for each kind of callable that this signature takes in the lambda's place."""
     solution: Solution = {}
     declared: Value = UNKNOWN
-    for wanted, argument in calls.typed_arguments(code, bind(code.facts["params"], arguments)):
+    for wanted, argument in calls.typed_arguments(code, binding):
         if argument.path == ["lambda"]:
             declared = wanted
         elif calls.has_variables(code, wanted):

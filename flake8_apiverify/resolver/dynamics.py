@@ -212,8 +212,8 @@ def _by_instances(owner: Instance, cls: Class, name: str) -> Answer | None:
     prefix = library_facts.row("prefixed", key)
     if (
         prefix
-        and neighbours.Neighbourhood(cls.world).has("spelt", name.removeprefix(prefix))
         and name.startswith(prefix)
+        and neighbours.Neighbourhood(cls.world).has("spelt", name.removeprefix(prefix))
     ):
         return Unknown(f"{cls.name} makes such a method for each name that it is given", module.top)
     for hook in _HOOKS:

@@ -67,15 +67,9 @@ def _by_decorator(path: Path, scope: Scope) -> Iterator[Spelling]:
         yield _changed_by(*target, 0, inside=calls.frame(factory, given, 0))
         return
     for decorator in arms(evaluation.evaluate(path, scope)):
-        target = _target(decorator, 0)
-        is_read = target is not None and _returns(*target, 0)
-        yield (
-            NOTHING
-            if _is_harmless(decorator)
-            else _changed_by(*target, 0)
-            if target and is_read
-            else ANYTHING
-        )
+        if not _is_harmless(decorator):
+            target = _target(decorator, 0)
+            yield _changed_by(*target, 0) if target and _returns(*target, 0) else ANYTHING
 
 
 def _in_source(callee: Value) -> Value:

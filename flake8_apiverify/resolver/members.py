@@ -130,11 +130,10 @@ def _undefined(owner: Owner, name: str) -> Answer | None:
     cls, top = owner.cls, owner.cls.unit.module.top
     if cls.dotted == "builtins.tuple" and not owner.exact:
         return Absent((owner,), unless_read=True)  # It may be a named tuple.
-    if name[0] == "_" and any(map(_has_only_a_stub, classes.mro(cls))):
+    stubbed = list(filter(_has_only_a_stub, classes.mro(cls)))
+    if name[0] == "_" and stubbed:
         return Unknown(f"the stub of {cls.name} leaves out private names", top)
-    if any(
-        dynamics.is_in_binary(c.unit.module, name) for c in classes.mro(cls) if _has_only_a_stub(c)
-    ):
+    if any(dynamics.is_in_binary(one.unit.module, name) for one in stubbed):
         return Unknown(f"the stub of {cls.name} lacks it, but the compiled code mentions it", top)
     if _is_special(name) or (not owner.exact and cls.dotted in _ANY_OBJECT):
         return Unknown(f"{cls.name} stands for objects that may have it", top)

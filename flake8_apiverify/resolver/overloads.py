@@ -22,19 +22,28 @@ from flake8_apiverify.resolver.values import (
 from flake8_apiverify.resolver.world import Code, remembered
 
 
+def every(code: Code) -> list[Code]:
+    """The function's overloads, or the function itself if it has none."""
+    return [code.unit.code(facts) for facts in code.facts.get("overloads", [code.facts])]
+
+
+def callable_with(code: Code, arguments: Arguments) -> list[tuple[Code, Binding]]:
+    """Those that take so many arguments, and these keywords, whatever their types."""
+    bound = ((one, bind(one.facts["params"], arguments)) for one in every(code))
+    return [(one, binding) for one, binding in bound if binding.is_complete]
+
+
 def chosen(code: Code, arguments: Arguments) -> list[Code]:
     """The overloads that may apply: all up to the first that surely does."""
     if "overloads" not in code.facts:
         return [code]
-    every = [code.unit.code(facts) for facts in code.facts["overloads"]]
-    bound = [(one, bind(one.facts["params"], arguments)) for one in every]
-    bound = [(one, binding) for one, binding in bound if binding.is_complete]
+    bound = callable_with(code, arguments)
     first = bound[0][0].facts.get("returns") if bound else None
     is_alike = code.name != "__init__" and all(o.facts.get("returns") == first for o, _ in bound)
     if len(bound) < 2 or (
         is_alike and not calls.has_variables(code, calls.return_type(bound[0][0]))
     ):
-        return [one for one, _ in bound[:1]] or every
+        return [one for one, _ in bound[:1]] or every(code)
     possible, known = [], calls.known_by_receiver(code, arguments)
     for one, binding in bound:
         verdict = _all_fit(one, binding, known)
@@ -51,8 +60,7 @@ def takes(function: Value, arguments: Arguments) -> bool | None:
         return False
     code, arguments = function.code, calls.with_receiver(function, arguments)
     known = calls.known_by_receiver(code, arguments)
-    options = (code.unit.code(facts) for facts in code.facts.get("overloads", [code.facts]))
-    verdicts = {_all_fit(one, bind(one.facts["params"], arguments), known) for one in options}
+    verdicts = {_all_fit(one, bind(one.facts["params"], arguments), known) for one in every(code)}
     return True if True in verdicts else None if None in verdicts else False
 
 

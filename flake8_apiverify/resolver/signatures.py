@@ -12,6 +12,7 @@ from flake8_apiverify.resolver import (
     members,
     modules,
     neighbours,
+    overloads,
 )
 from flake8_apiverify.resolver.binding import bind
 from flake8_apiverify.resolver.outcomes import OPAQUE, Accepted, Outcome, Refused, Signature
@@ -162,10 +163,9 @@ def _by_definition(function: Function, arguments: Arguments, depth: int) -> Outc
     arguments = calls.with_receiver(function, arguments)
     if not code.facts.get("bodiless"):
         return _by_one(function, arguments, depth)
-    overloads = (function._replace(code=code.unit.code(one)) for one in code.facts["overloads"])
     outcomes = []
-    for overload in overloads:
-        outcomes.append(_by_one(overload, arguments, depth))
+    for overload in overloads.every(code):
+        outcomes.append(_by_one(function._replace(code=overload), arguments, depth))
         if isinstance(outcomes[-1], Accepted):
             return outcomes[-1]
     refusals = [outcome for outcome in outcomes if isinstance(outcome, Refused)]

@@ -206,15 +206,10 @@ def _names(key: ast.expr, line: ast.stmt, block: Block) -> Path:
         tested = tracker.reached.get(line, UNKNOWN)
         if tested[0] == "members" and tested[1][0] in ("self", "cls"):
             return NOTHING
-        # A setter that first checks the name against what the object says it has.
-        is_vetted = tested[0] == "iter" and tested[1][0] == "call" and tested[1][1][0] == "attr"
-        if (
-            is_vetted
-            and tested[1][1][1][0] == "self"
-            and block.node
-            and block.node.name != "__init__"
-        ):
-            return NOTHING
+        is_setter = block.node is not None and block.node.name != "__init__"
+        match tested:
+            case ["iter", ["call", ["attr", ["self", _], _], *_]] if is_setter:
+                return NOTHING  # It checks the name against what the object says it has.
         if tested is not UNKNOWN:
             return tested
     return block.path(key)
