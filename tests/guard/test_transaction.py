@@ -100,7 +100,7 @@ def test_a_rollback_keeps_the_folder_that_the_user_is_in(repository):
 
 
 def test_uncommitted_work_that_good_work_discards_is_backed_up(busy):
-    lay(busy.root, {"new tool.sh": "echo hi"})
+    lay(busy.root, {"new tool.sh": "echo hi", "same text": "echo hi"})
     (busy.root / "new tool.sh").chmod(0o755)
     done = guarded(busy, "git reset -q --hard; git clean -qfd")
     assert (done.returncode, "d/a.txt, new tool.sh, odd" in done.stderr) == (0, True)

@@ -64,8 +64,8 @@ def _placeholder(gap: Gap, fillers: list[Filler], file: FileChange) -> Filler | 
     if any(_is_switched_off(one, gap) for one in comments):
         return None
     for comment in comments:
-        is_telling = speaks_of_absent_code(comment.text) and not _describes(comment, gap, file.new)
-        if is_telling and gap.gone > gap.written / 4:
+        is_telling = gap.gone > gap.written / 4 and speaks_of_absent_code(comment.text)
+        if is_telling and not _describes(comment, gap, file.new):
             return comment
     if any(replaces_a_body(one, file) for one in fillers):
         return [*comments, *fillers][0]

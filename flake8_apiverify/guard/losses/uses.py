@@ -183,9 +183,9 @@ def _removed_members(file: FileChange) -> Iterator[tuple[Definition, str]]:
         new = file.new.definitions.get(scope)
         if old.is_class and new and new.is_class and not file.path.endswith(".pyi"):
             # A field may go on as a slot or as a keyword of some call.
-            fields = {name for name in old.fields if STRING + name not in new.vocabulary}
-            methods = {name for name in old.children if not _is_slot(name, new)}
-            yield from ((new, name) for name in sorted((fields | methods) - new.members))
+            fields = {n for n in old.fields - new.members if STRING + n not in new.vocabulary}
+            methods = {n for n in old.children.keys() - new.members if not _is_slot(n, new)}
+            yield from ((new, name) for name in sorted(fields | methods))
 
 
 def _is_slot(name: str, owner: Definition) -> bool:

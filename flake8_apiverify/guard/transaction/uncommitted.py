@@ -6,6 +6,7 @@ import os
 
 from flake8_apiverify import backups
 from flake8_apiverify.git import Git
+from flake8_apiverify.guard.transaction import worktree
 from flake8_apiverify.guard.transaction.journal import Journal
 from flake8_apiverify.notices import Notices
 
@@ -27,14 +28,12 @@ def back_up(git: Git, begun: Journal, new_tree: str, notices: Notices) -> bool:
     if len(lost) > _MOST_FILES or sum(map(int, sizes)) > _MOST_BYTES:
         return False
     contents = git.blobs(lost.values())
-    entries = map(str.split, git.fields("ls-tree", "-rz", begun.files.tree))
-    usual_modes = {blob: int(mode[-3:], 8) for mode, _, blob, *_ in entries}
+    permissions = worktree.permissions_in(git, begun.files)
     root = os.path.realpath(git.folder)
     try:
         for path, blob in lost.items():
-            mode = begun.files.permissions.get(path, usual_modes[blob])
             whole = os.path.normpath(os.path.join(root, path))
-            backups.keep(whole, contents[blob], mode, "guard run")
+            backups.keep(whole, contents[blob], permissions[path], "guard run")
     except OSError:
         return False
     for path in lost:

@@ -34,6 +34,14 @@ def paths_in(git: Git, tree: str) -> list[str]:
     return git.fields("ls-tree", "-rz", "--name-only", tree)
 
 
+def permissions_in(git: Git, stored: Stored) -> dict[str, int]:
+    """Of every regular file."""
+    entries = (line.partition("\t") for line in git.fields("ls-tree", "-rz", stored.tree))
+    kinds = {path: facts.split()[0] for facts, _, path in entries}
+    usual = {path: _USUAL_PERMISSIONS[kind] for path, kind in kinds.items() if kind != _LINK}
+    return usual | stored.permissions
+
+
 def store(git: Git, scratch: str, also: Iterable[str] = (), never: Iterable[str] = ()) -> Stored:
     """Store tracked and untracked files and `also`, but none in `never` or within its folders."""
     excluded = set(never)
