@@ -118,7 +118,7 @@ def test_a_notice_is_repeated_from_the_cache(bench):
     bench.findings("import requests")
     told = bench.told()
     bench.findings("import requests")
-    assert bench.told() == told and "requests: unverified" in told[0]
+    assert bench.told() == told and "requests: unverified: neither installed" in told[0]
 
 
 def tangle(chance, modules):

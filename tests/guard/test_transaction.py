@@ -85,6 +85,13 @@ def test_rejected_work_is_taken_back_and_kept(busy, mischief):
     assert ("theirs" in busy.git("log", ref)) == ("theirs" in mischief)
 
 
+def test_a_folder_that_gave_way_to_a_file_is_put_back(busy):
+    busy.git("clean", "-qfdX", "d")
+    before = everything(busy)
+    assert guarded(busy, f"rm -r d; touch d; {DESTROY}").returncode == 1
+    assert everything(busy) == before
+
+
 def test_an_ignored_file_that_is_gone_is_named(busy):
     done = guarded(busy, f"rm d/local.db; echo new > other; {DESTROY}")
     assert "d/local.db: the command removed what git ignores" in done.stderr
